@@ -1,0 +1,1 @@
+"""The record: tickets, their mail and their journal. It knows nothing of AI or screens."""

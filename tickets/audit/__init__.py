@@ -1,0 +1,1 @@
+"""The journal, read back: replay, verification, case files and erasure."""

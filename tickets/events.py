@@ -1,0 +1,246 @@
+"""The journal's events. docs/audit.md describes how they are stored.
+
+A field is chained for ever, so it may hold only ids, numbers and enum values; the journal refuses anything else.
+Text goes in a `Content` field, which can be erased. The name of a class, in snake case, is its stored `kind`:
+never rename one.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar, Self
+
+from pydantic import BaseModel
+
+from tickets.models import Direction, Priority, Reason
+
+
+@dataclass(frozen=True)
+class Content:
+    data: bytes
+    is_json: bool = False
+    shared: bool = False
+    """Holds nothing of any customer's (a prompt, say), so tickets may share it and erasure leaves it."""
+
+    @classmethod
+    def of(cls, value: object, *, shared: bool = False) -> Self:
+        if isinstance(value, BaseModel):
+            return cls(value.model_dump_json(exclude_defaults=True).encode(), True, shared)
+        return cls(json.dumps(value, ensure_ascii=False, default=_dump).encode(), True, shared)
+
+
+def _dump(value: BaseModel) -> object:
+    return value.model_dump(mode="json", exclude_defaults=True)
+
+
+class Event:
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+
+
+# Mail
+
+
+@dataclass(frozen=True)
+class MessageAdded(Event):
+    message_id: int
+    direction: Direction
+    automated: bool
+    imported: bool
+    mail: Content
+    raw: Content | None
+    files: list[Content]
+
+
+# The AI's work
+
+
+@dataclass(frozen=True)
+class Claimed(Event):
+    claim: int
+    engine: str
+
+
+@dataclass(frozen=True)
+class Released(Event):
+    """The process that held the claim stopped."""
+
+
+@dataclass(frozen=True)
+class Gated(Event):
+    passed: bool
+    routing: Content
+    settings: Content
+
+
+@dataclass(frozen=True)
+class Planned(Event):
+    workers: list[str]
+    confidence: float
+    plan: Content
+
+
+@dataclass(frozen=True)
+class LookedUp(Event):
+    tool: str
+    query: Content
+    found: list[Content]
+
+
+@dataclass(frozen=True)
+class ModelCalled(Event):
+    model: str
+    prompt_version: str
+    request: list[Content]
+    """The request's parts, each stored once however many requests hold it."""
+    response: Content
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_micros: int | None
+    """Millionths of a US dollar; None when the model's price is unknown."""
+
+
+@dataclass(frozen=True)
+class Found(Event):
+    round: int
+    finding: Content
+
+
+@dataclass(frozen=True)
+class WorkerFailed(Event):
+    round: int
+    error: Content
+
+
+@dataclass(frozen=True)
+class Reviewed(Event):
+    round: int
+    decision: str
+    verdict: Content
+
+
+@dataclass(frozen=True)
+class Checked(Event):
+    round: int
+    passed: bool
+    problems: Content
+
+
+@dataclass(frozen=True)
+class Drafted(Event):
+    version: int
+    draft: Content
+
+
+@dataclass(frozen=True)
+class Escalated(Event):
+    reason: Reason
+    escalation: Content
+
+
+# What people do
+
+
+@dataclass(frozen=True)
+class Approved(Event):
+    approval_id: int
+    version: int
+    message_id: int
+    release_at: datetime
+
+
+@dataclass(frozen=True)
+class ApprovalVoided(Event):
+    approval_id: int
+    cause: str
+    """`undo`, `new_message` or `taken_over`."""
+
+
+@dataclass(frozen=True)
+class RevisionRequested(Event):
+    guidance: Content
+
+
+@dataclass(frozen=True)
+class Rerouted(Event):
+    workers: list[str]
+    guidance: Content
+
+
+@dataclass(frozen=True)
+class HandedBack(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class Retried(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class Closed(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class Snoozed(Event):
+    until: datetime
+
+
+@dataclass(frozen=True)
+class Woke(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class Merged(Event):
+    source: int
+    into: int
+
+
+@dataclass(frozen=True)
+class Assigned(Event):
+    assignee: Content
+
+
+@dataclass(frozen=True)
+class Tagged(Event):
+    tags: Content
+
+
+@dataclass(frozen=True)
+class Prioritised(Event):
+    priority: Priority
+
+
+@dataclass(frozen=True)
+class Erased(Event):
+    """All of the ticket's content up to this event was deleted."""
+
+
+# Delivery
+
+
+@dataclass(frozen=True)
+class SendStarted(Event):
+    approval_id: int
+    mail: Content
+
+
+@dataclass(frozen=True)
+class SendPostponed(Event):
+    approval_id: int
+    until: datetime
+    error: Content
+
+
+@dataclass(frozen=True)
+class Sent(Event):
+    approval_id: int
+    version: int
+    via: str

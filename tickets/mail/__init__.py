@@ -1,0 +1,1 @@
+"""Mail: reading it, threading it, and writing a reply."""

@@ -1,0 +1,249 @@
+"""What the desk keeps: tickets, messages, drafts, escalations and approvals."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum, StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from tickets.lifecycle import Status
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Direction(StrEnum):
+    IN = "in"
+    OUT = "out"
+    NOTE = "note"
+
+
+class Priority(IntEnum):
+    LOW = -1
+    NORMAL = 0
+    HIGH = 1
+    URGENT = 2
+
+
+class Reason(StrEnum):
+    SENSITIVE = "sensitive"
+    LOW_CONFIDENCE = "low_confidence"
+    NOVEL = "novel"
+    WORKER_FAILED = "worker_failed"
+    REVISIONS_EXHAUSTED = "revisions_exhausted"
+    NO_ANSWER = "no_answer"
+    ASKED_FOR_HUMAN = "asked_for_human"
+    OVER_LIMIT = "over_limit"
+    MODEL_ERROR = "model_error"
+    BUDGET = "budget"
+    LANGUAGE = "language"
+    CHECKS_FAILED = "checks_failed"
+    ACTION_FAILED = "action_failed"
+    OUTCOME_UNKNOWN = "outcome_unknown"
+    DELIVERY_FAILED = "delivery_failed"
+    TAKEN_OVER = "taken_over"
+    OBSERVE = "observe"
+
+
+class Attachment(Model):
+    name: str
+    media_type: str
+    size: int
+
+
+class Mail(Model):
+    """One message, whatever it came in: a mail, a row of an export, a private note."""
+
+    direction: Direction = Direction.IN
+    sender: str = ""
+    sender_name: str = ""
+    reply_to: str = ""
+    reply_to_name: str = ""
+    to: list[str] = []
+    cc: list[str] = []
+    subject: str = ""
+    date: datetime | None = None
+    text: str = ""
+    """What is new in this message."""
+    full_text: str = ""
+    """The text with its quoted history; empty when there is none."""
+    message_id: str = ""
+    references: list[str] = []
+    """The Message-IDs that it answers, oldest first."""
+    authentication: list[str] = []
+    """Its Authentication-Results headers, topmost first. Anyone can write one: check whose it is."""
+    automated: bool = False
+    bounce: bool = False
+    attachments: list[Attachment] = []
+
+    @property
+    def answer_to(self) -> str:
+        return self.reply_to or self.sender
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """What every reader yields: a message, and what its source knows about it."""
+
+    mail: Mail
+    raw: bytes | None = None
+    """The mail as it arrived. A row has none."""
+    files: list[bytes] = field(default_factory=list)
+    """The bytes of each of `mail.attachments`."""
+    source_id: str = ""
+    """A row's id in its file."""
+    thread: str = ""
+    """The source's own name for the conversation, where it has one."""
+    closed: bool = False
+    """The conversation is closed in its source."""
+
+
+class Message(Mail):
+    """A stored message."""
+
+    id: int
+    ticket_id: int
+    date: datetime
+    imported: bool = False
+
+    @property
+    def from_customer(self) -> bool:
+        return self.direction is Direction.IN and not self.automated
+
+
+class Evidence(Model):
+    """Something that a look-up found, as it read at the time."""
+
+    id: str
+    kind: str
+    """`article`, `record`, `procedure`, or the name of a connector."""
+    source: str
+    """The path of an article under knowledge/, or the file of a record or procedure."""
+    title: str
+    text: str
+    confident: bool = True
+    """False for a passage that is merely the nearest one."""
+    fields: dict[str, str] = {}
+    """A record's columns."""
+    rests_on: list[str] = []
+    """The ids of other evidence: the record that a procedure was filled in from."""
+
+
+class Item(Model):
+    """One line of the checklist: a thing the customer wants, and what became of it."""
+
+    summary: str
+    quote: str
+    worker: str
+    answered: bool
+    note: str = ""
+    evidence: list[str] = []
+
+
+class Casework(Model):
+    """What the workers found; it stands beside a draft and in an escalation."""
+
+    checklist: list[Item] = []
+    evidence: list[Evidence] = []
+
+
+class Draft(Casework):
+    text: str
+    sources: list[str] = []
+    warnings: list[str] = []
+    """Why a person should read this one with care."""
+
+
+class StoredDraft(Draft):
+    version: int
+    author: str
+
+
+class Escalation(Casework):
+    reason: Reason
+    detail: str
+    quote: str = ""
+    """The customer's words that caused it."""
+    category: str = ""
+    """Which kind of sensitive."""
+    tried: list[str] = []
+
+    @property
+    def severity(self) -> int:
+        if self.reason is Reason.SENSITIVE:
+            return 3 if self.category == "self_harm" else 2
+        promise_at_risk = (Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED, Reason.ASKED_FOR_HUMAN)
+        return int(self.reason in promise_at_risk)
+
+
+class Guidance(Model):
+    """What a person told the workers. It lapses when the customer writes again."""
+
+    workers: list[str] = []
+    feedback: list[str] = []
+    rejected_draft: str = ""
+    rejected_evidence: list[str] = []
+
+
+@dataclass(frozen=True)
+class Ticket:
+    id: int
+    subject: str
+    customer: str
+    customer_name: str
+    status: Status
+    created_at: datetime
+    updated_at: datetime
+    due_at: datetime
+    timer_at: datetime | None
+    """When a snoozed ticket wakes, or a waiting one is resolved."""
+    workers: list[str]
+    confidence: float | None
+    reason: Reason | None
+    severity: int
+    escalation_id: int | None
+    guidance_id: int | None
+    draft_version: int | None
+    last_message_id: int
+    """The customer's latest message, which a reply must answer; 0 if there is none."""
+    cleared_through: int
+    """A person has cleared the escalation triggers of the messages up to this one."""
+    owner: str | None
+    """The person who took the ticket over. While there is one, the AI keeps out."""
+    claim: int
+    runner: str | None
+    assignee: str | None
+    priority: Priority
+    tags: list[str]
+    merged_into: int | None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The AI's right to write to a ticket. Each claim has a higher number, so a stale one is recognised."""
+
+    ticket_id: int
+    number: int
+
+
+class ApprovalState(StrEnum):
+    PENDING = "pending"
+    VOID = "void"
+    STARTED = "started"
+    SENT = "sent"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: int
+    ticket_id: int
+    version: int
+    message_id: int
+    """The customer's last message when it was approved."""
+    approver: str
+    release_at: datetime
+    state: ApprovalState
+    attempts: int
+    runner: str | None

@@ -1,0 +1,101 @@
+"""Sending a reply once: record the intent, let the caller send, then record what happened."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from tickets import actors, clock, events
+from tickets.events import Content
+from tickets.lifecycle import Move, Status
+from tickets.mail import compose, threads
+from tickets.models import Approval, ApprovalState, Arrival, Escalation, Mail, Reason, Ticket
+from tickets.operations import steps
+from tickets.settings import DeskSettings
+from tickets.store import Store, runners
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    approval: Approval
+    mail: Mail
+    raw: bytes
+
+
+def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -> Outgoing | None:
+    """Makes the reply this runner's to send. None if it was undone, outdated or taken by another."""
+    with store.transaction():
+        approval = store.approvals.get(approval_id)
+        if approval.state is not ApprovalState.PENDING or approval.release_at > clock.now():
+            return None
+        ticket = store.tickets.get(approval.ticket_id)
+        draft = store.drafts.get(ticket.id, approval.version)
+        if draft is None or not _still_stands(ticket, approval):
+            _void(store, ticket, approval)
+            return None
+        mail = compose.reply(settings, ticket, store.messages.conversation(ticket.id), draft.text)
+        store.approvals.start(approval.id, runner)
+        steps.change(store, ticket, actors.DESK, events.SendStarted(approval.id, Content.of(mail)))
+        return Outgoing(store.approvals.get(approval.id), mail, compose.render(mail))
+
+
+def _still_stands(ticket: Ticket, approval: Approval) -> bool:
+    current = (Status.SENDING, approval.version, approval.message_id)
+    return (ticket.status, ticket.draft_version, ticket.last_message_id) == current
+
+
+def _void(store: Store, ticket: Ticket, approval: Approval) -> None:
+    store.approvals.set_state(approval.id, ApprovalState.VOID)
+    move = steps.back_to_a_person(ticket) if _is_waiting_on(store, ticket, approval) else None
+    steps.change(store, ticket, actors.DESK, events.ApprovalVoided(approval.id, "new_message"), move)
+
+
+def _is_waiting_on(store: Store, ticket: Ticket, approval: Approval) -> bool:
+    """False if the ticket moved on while the reply was on its way, as when the customer wrote again."""
+    latest = store.approvals.latest(ticket.id)
+    return ticket.status is Status.SENDING and latest is not None and latest.id == approval.id
+
+
+def finish(store: Store, settings: DeskSettings, outgoing: Outgoing, via: str) -> None:
+    approval = outgoing.approval
+    with store.transaction():
+        store.approvals.set_state(approval.id, ApprovalState.SENT)
+        ticket = store.tickets.get(approval.ticket_id)
+        ticket, _ = steps.add_message(store, ticket, approval.approver, outgoing.mail, raw=outgoing.raw)
+        threads.remember(store, ticket.id, Arrival(outgoing.mail, outgoing.raw))
+        sent = events.Sent(approval.id, approval.version, via)
+        if _is_waiting_on(store, ticket, approval):
+            silence = clock.now() + timedelta(days=settings.resolve_after_days)
+            steps.change(store, ticket, actors.DESK, sent, Move.ANSWER, draft_version=None, timer_at=silence)
+        else:
+            steps.change(store, ticket, actors.DESK, sent)
+
+
+def postpone(store: Store, approval: Approval, until: datetime, error: str) -> None:
+    """The mail certainly did not leave, and may be tried again."""
+    with store.transaction():
+        store.approvals.postpone(approval.id, until)
+        postponed = events.SendPostponed(approval.id, until, Content.of(error))
+        steps.change(store, store.tickets.get(approval.ticket_id), actors.DESK, postponed)
+
+
+def fail(store: Store, approval: Approval, reason: Reason, detail: str) -> None:
+    """Gives the reply back to a person, who can approve it again."""
+    with store.transaction():
+        store.approvals.set_state(approval.id, ApprovalState.FAILED)
+        ticket = steps.void_approval(store, store.tickets.survivor(approval.ticket_id), actors.DESK, "new_message")
+        steps.escalate(store, ticket, actors.DESK, Escalation(reason=reason, detail=detail))
+
+
+def abandoned(store: Store) -> list[Outgoing]:
+    """Replies whose sender died in mid-send. Settle them in the same transaction, or two services both will."""
+    found = []
+    for approval in store.approvals.in_state(ApprovalState.STARTED):
+        if runners.is_alive(store.locks, approval.runner):
+            continue
+        started = next(
+            entry
+            for entry in reversed(store.journal.entries(approval.ticket_id))
+            if entry.kind == events.SendStarted.kind and entry.fields["approval_id"] == approval.id
+        )
+        mail = Mail.model_validate(store.journal.resolve(started.fields["mail"]))
+        found.append(Outgoing(approval, mail, compose.render(mail)))
+    return found

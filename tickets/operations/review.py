@@ -1,0 +1,165 @@
+"""What an operator does with a draft or an escalation."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from tickets import actors, clock, events
+from tickets.errors import Refused
+from tickets.events import Content
+from tickets.lifecycle import Move, Status
+from tickets.models import Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
+from tickets.operations import steps
+from tickets.store import Store
+
+
+def edit(
+    store: Store,
+    ticket_id: int,
+    actor: str,
+    text: str,
+    *,
+    warnings: Sequence[str] = (),
+    seen_message: int | None = None,
+    afresh: bool = False,
+) -> Ticket:
+    """Saves the text as the next draft. Unless it is written `afresh`, it keeps the last one's checklist.
+
+    `seen_message` is the customer's latest message when the writing began.
+    """
+    if not text.strip():
+        raise Refused("The reply is empty.")
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        _refuse_if_sending(store, ticket)
+        _refuse_if_unseen(ticket, seen_message)
+        if ticket.status not in (Status.REVIEW, Status.ESCALATED):
+            ticket = take_over(store, ticket_id, actor)
+        earlier = None if afresh else store.drafts.current(ticket)
+        kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
+        edited = Draft.model_validate(kept | {"text": text.strip(), "warnings": warnings})
+        return steps.add_draft(store, ticket, actor, edited)
+
+
+def approve(
+    store: Store, ticket_id: int, actor: str, *, version: int | None = None, delay: timedelta = timedelta()
+) -> Approval:
+    """Queues the current draft to leave after `delay`. `version` is the one that the approver read."""
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        _refuse_if_sending(store, ticket)
+        if ticket.draft_version is None or ticket.status not in (Status.REVIEW, Status.ESCALATED):
+            raise Refused(_why_nothing_to_approve(store, ticket, version))
+        if version is not None and version != ticket.draft_version:
+            raise Refused(f"The draft of ticket {ticket.id} is now version {ticket.draft_version}, not {version}.")
+        if not ticket.customer:
+            raise Refused(f"Ticket {ticket.id} has no sender, so there is nobody to mail.")
+        approval = store.approvals.insert(
+            ticket.id, ticket.draft_version, ticket.last_message_id, actor, clock.now() + delay
+        )
+        approved = events.Approved(approval.id, approval.version, approval.message_id, approval.release_at)
+        steps.change(store, ticket, actor, approved, Move.APPROVE)
+        return approval
+
+
+def _why_nothing_to_approve(store: Store, ticket: Ticket, version: int | None) -> str:
+    last = store.approvals.latest(ticket.id)
+    if last and last.state is ApprovalState.SENT and last.message_id == ticket.last_message_id:
+        return f"Ticket {ticket.id} was already approved by {last.approver}, and the reply has gone."
+    if version is not None and ticket.status in (Status.NEW, Status.WORKING):
+        return f"Ticket {ticket.id} changed since draft {version}, and the workers have it again."
+    return f"Ticket {ticket.id} has no draft to approve; its status is {ticket.status}."
+
+
+def _refuse_if_sending(store: Store, ticket: Ticket) -> None:
+    if ticket.status is Status.SENDING and (approval := store.approvals.latest(ticket.id)):
+        raise Refused(f"Ticket {ticket.id} was already approved by {approval.approver}, and is being sent.")
+
+
+def _refuse_if_unseen(ticket: Ticket, seen_message: int | None) -> None:
+    if seen_message is not None and seen_message != ticket.last_message_id:
+        raise Refused(f"The customer wrote again on ticket {ticket.id}; read the new message first.")
+
+
+def undo(store: Store, ticket_id: int, actor: str) -> Ticket:
+    with store.transaction():
+        ticket = store.tickets.get(ticket_id)
+        undone = steps.void_approval(store, ticket, actor, "undo")
+        if undone.status is ticket.status:
+            gone = ticket.status in (Status.SENDING, Status.WAITING)
+            raise Refused("Too late: the reply has left." if gone else f"Ticket {ticket.id} has no approval to undo.")
+        return undone
+
+
+def request_revision(store: Store, ticket_id: int, actor: str, feedback: str) -> Ticket:
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        draft = store.drafts.current(ticket)
+        if ticket.owner:
+            raise Refused(f"{ticket.owner} has taken ticket {ticket.id} over; hand it back first.")
+        earlier = store.tickets.guidance(ticket)
+        cited = [evidence for item in draft.checklist for evidence in item.evidence] if draft else []
+        guidance = Guidance(
+            workers=earlier.workers,
+            feedback=[*earlier.feedback, feedback],
+            rejected_draft=draft.text if draft else "",
+            rejected_evidence=[*earlier.rejected_evidence, *cited],
+        )
+        ticket, entry = steps.record(store, ticket, actor, events.RevisionRequested(Content.of(guidance)), Move.REWORK)
+        return steps.update(store, ticket, guidance_id=entry.content_id("guidance"), draft_version=None)
+
+
+def reroute(store: Store, ticket_id: int, actor: str, workers: list[str]) -> Ticket:
+    if not workers:
+        raise Refused("Choose at least one worker.")
+    with store.transaction():
+        rerouted = events.Rerouted(workers, Content.of(Guidance(workers=workers)))
+        ticket, entry = steps.record(store, _answerable(store, ticket_id), actor, rerouted, Move.REWORK)
+        return steps.update(store, _cleared(store, ticket), guidance_id=entry.content_id("guidance"), workers=workers)
+
+
+def take_over(store: Store, ticket_id: int, actor: str) -> Ticket:
+    with store.transaction():
+        ticket = steps.void_approval(store, steps.unmerged(store, ticket_id), actor, "taken_over")
+        _refuse_if_sending(store, ticket)
+        if ticket.owner == actor and ticket.status is Status.ESCALATED:
+            return ticket
+        # The reason it was escalated for still matters to whoever now has it, so it stays in view.
+        earlier = store.tickets.escalation(ticket)
+        taken = Escalation(reason=Reason.TAKEN_OVER, detail=f"{actor} took this ticket over.")
+        if earlier:
+            why = "" if earlier.reason is Reason.TAKEN_OVER else f" Before that: {earlier.detail}"
+            taken = earlier.model_copy(update={"reason": taken.reason, "detail": taken.detail + why})
+        severity = ticket.severity
+        return steps.update(store, steps.escalate(store, ticket, actor, taken), owner=actor, severity=severity)
+
+
+def hand_back(store: Store, ticket_id: int, actor: str) -> Ticket:
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        if ticket.owner and ticket.status in (Status.WAITING, Status.RESOLVED):
+            # Nothing is open, so there is nothing to draft: the AI gets the customer's next message.
+            return _cleared(store, steps.change(store, ticket, actor, events.HandedBack()))
+        if ticket.status not in (Status.ESCALATED, Status.PARKED):
+            raise Refused(f"Ticket {ticket.id} is not with a person; its status is {ticket.status}.")
+        ticket = steps.change(store, _answerable(store, ticket_id), actor, events.HandedBack(), Move.REWORK)
+        return _cleared(store, ticket)
+
+
+def _answerable(store: Store, ticket_id: int) -> Ticket:
+    ticket = steps.unmerged(store, ticket_id)
+    if not ticket.last_message_id:
+        raise Refused(f"Ticket {ticket.id} holds no message from a person, and the workers never answer a machine.")
+    return ticket
+
+
+def _cleared(store: Store, ticket: Ticket) -> Ticket:
+    return steps.update(store, ticket, owner=None, draft_version=None, cleared_through=ticket.last_message_id)
+
+
+def retry(store: Store, ticket_id: int, actor: str = actors.DESK) -> Ticket:
+    """Gives the workers another go. Unlike a hand-back, it clears no trigger."""
+    with store.transaction():
+        ticket = _answerable(store, ticket_id)
+        if ticket.owner or ticket.status is not Status.ESCALATED:
+            raise Refused(f"Ticket {ticket.id} is not held by a fault, so there is nothing to retry.")
+        return steps.change(store, ticket, actor, events.Retried(), Move.REWORK, draft_version=None)

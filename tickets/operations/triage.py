@@ -1,0 +1,97 @@
+"""Sorting tickets without answering them: close, note, snooze, merge, assign, tag, prioritise."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from tickets import actors, clock, events
+from tickets.errors import Refused
+from tickets.events import Content
+from tickets.lifecycle import Move, Status
+from tickets.models import Direction, Escalation, Mail, Priority, Reason, Ticket
+from tickets.operations import steps
+from tickets.store import Store
+
+_OPEN = (Status.NEW, Status.WORKING, Status.REVIEW, Status.ESCALATED, Status.SNOOZED)
+
+
+def close(store: Store, ticket_id: int, actor: str) -> Ticket:
+    with store.transaction():
+        return steps.change(store, steps.unmerged(store, ticket_id), actor, events.Closed(), Move.CLOSE)
+
+
+def add_note(store: Store, ticket_id: int, actor: str, text: str) -> Ticket:
+    if not text.strip():
+        raise Refused("The note is empty.")
+    note = Mail(direction=Direction.NOTE, sender_name=actor, text=text.strip())
+    with store.transaction():
+        return steps.add_message(store, steps.unmerged(store, ticket_id), actor, note)[0]
+
+
+def snooze(store: Store, ticket_id: int, actor: str, until: datetime) -> Ticket:
+    if until <= clock.now():
+        raise Refused("That time has already passed.")
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        return steps.change(store, ticket, actor, events.Snoozed(until), Move.SNOOZE, timer_at=until)
+
+
+def wake(store: Store, ticket_id: int, actor: str) -> Ticket:
+    with store.transaction():
+        ticket = store.tickets.get(ticket_id)
+        if ticket.status is not Status.SNOOZED:
+            raise Refused(f"Ticket {ticket.id} is not snoozed.")
+        return steps.change(store, ticket, actor, events.Woke(), steps.back_to_a_person(ticket))
+
+
+def fire_timers(store: Store, now: datetime) -> None:
+    """Wakes snoozed tickets, and resolves those whose customer has stayed silent."""
+    if not store.tickets.timers_due(now):
+        return
+    with store.transaction():
+        for ticket in store.tickets.timers_due(now):
+            (wake if ticket.status is Status.SNOOZED else close)(store, ticket.id, actors.DESK)
+
+
+def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
+    """Joins a ticket's conversation to another of the same customer, and returns the survivor."""
+    with store.transaction():
+        source, survivor = steps.unmerged(store, ticket_id), steps.unmerged(store, into_id)
+        if source.id == survivor.id:
+            raise Refused("A ticket cannot be merged into itself.")
+        if not source.customer or source.customer != survivor.customer:
+            raise Refused("Only one customer's tickets can be merged, or one would be sent the other's mail.")
+        if Status.SENDING in (source.status, survivor.status):
+            raise Refused("A reply is being sent; undo it or wait for it, then merge.")
+        merged = events.Merged(source.id, survivor.id)
+        closing = None if source.status is Status.RESOLVED else Move.CLOSE
+        steps.change(store, source, actor, merged, closing, merged_into=survivor.id, draft_version=None)
+        latest = max(source.last_message_id, survivor.last_message_id)
+        if source.status not in _OPEN:
+            return steps.change(store, survivor, actor, merged, last_message_id=latest)
+        # The survivor gains an unanswered message: its draft is stale, and the gate has to see that message.
+        cleared = min(source.cleared_through, survivor.cleared_through)
+        columns = {"last_message_id": latest, "draft_version": None, "cleared_through": cleared, "guidance_id": None}
+        survivor = steps.change(store, survivor, actor, merged, Move.REOPEN, **columns)
+        if owner := survivor.owner or source.owner:
+            taken = Escalation(reason=Reason.TAKEN_OVER, detail=f"Ticket {source.id} was merged in; {owner} has it.")
+            return steps.update(store, steps.escalate(store, survivor, actor, taken), owner=owner)
+        return survivor
+
+
+def assign(store: Store, ticket_id: int, actor: str, assignee: str | None) -> Ticket:
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        return steps.change(store, ticket, actor, events.Assigned(Content.of(assignee)), assignee=assignee)
+
+
+def tag(store: Store, ticket_id: int, actor: str, tags: Iterable[str]) -> Ticket:
+    """Replaces the ticket's tags."""
+    tidy = sorted({name.lower() for name in tags})
+    with store.transaction():
+        return steps.change(store, steps.unmerged(store, ticket_id), actor, events.Tagged(Content.of(tidy)), tags=tidy)
+
+
+def prioritise(store: Store, ticket_id: int, actor: str, priority: Priority) -> Ticket:
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        return steps.change(store, ticket, actor, events.Prioritised(priority), priority=priority)

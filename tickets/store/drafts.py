@@ -1,0 +1,34 @@
+"""The drafts table: every version of every reply."""
+
+import json
+
+from sqlite_utils import Database
+
+from tickets.models import StoredDraft, Ticket
+from tickets.store.journal import Entry
+
+
+class Drafts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def next_version(self, ticket_id: int) -> int:
+        row = self._db.execute("SELECT coalesce(max(version), 0) + 1 FROM drafts WHERE ticket_id = ?", (ticket_id,))
+        return int(row.fetchone()[0])
+
+    def insert(self, drafted: Entry) -> None:
+        self._db.execute(
+            "INSERT INTO drafts VALUES (?, ?, ?, ?, ?)",
+            (drafted.ticket_id, drafted.fields["version"], drafted.seq, drafted.content_id("draft"), drafted.actor),
+        )
+
+    def get(self, ticket_id: int, version: int) -> StoredDraft | None:
+        row = self._db.execute(
+            "SELECT author, data FROM drafts JOIN content ON content.id = content_id"
+            " WHERE drafts.ticket_id = ? AND version = ?",
+            (ticket_id, version),
+        ).fetchone()
+        return StoredDraft(version=version, author=row[0], **json.loads(row[1])) if row else None
+
+    def current(self, ticket: Ticket) -> StoredDraft | None:
+        return self.get(ticket.id, ticket.draft_version) if ticket.draft_version else None

@@ -1,0 +1,74 @@
+"""The messages table, the words that find a message, and the fingerprints that recognise one."""
+
+import hmac
+import json
+from collections.abc import Iterable
+from functools import cached_property
+
+from sqlite_utils import Database
+
+from tickets import clock
+from tickets.models import Mail, Message
+from tickets.store.journal import ERASED, Entry
+from tickets.store.notices import Meta
+
+_CONVERSATION = """
+    WITH RECURSIVE family (id) AS (
+        SELECT ? UNION SELECT tickets.id FROM tickets JOIN family ON tickets.merged_into = family.id
+    )
+    SELECT messages.id, messages.ticket_id, direction, imported, date, data
+    FROM family JOIN messages ON messages.ticket_id = family.id LEFT JOIN content ON content.id = content_id
+    ORDER BY messages.id DESC LIMIT ?
+"""
+
+
+def words(mail: Mail) -> str:
+    """What search finds a message by. A contentless index needs the same words again to forget them."""
+    return "\n".join((mail.subject, mail.sender_name, mail.answer_to, mail.text))
+
+
+class Messages:
+    def __init__(self, db: Database, meta: Meta) -> None:
+        self._db = db
+        self._meta = meta
+
+    def next_id(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM messages").fetchone()[0])
+
+    def insert(self, added: Entry, mail: Mail) -> None:
+        message_id, date = added.fields["message_id"], (mail.date or added.at).timestamp()
+        row = (message_id, added.ticket_id, added.seq, added.content_id("mail"), mail.direction)
+        self._db.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, added.fields["imported"], date))
+        self._db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, words(mail)))
+
+    def conversation(self, ticket_id: int, last: int = -1) -> list[Message]:
+        """In order of arrival, with the messages of the tickets merged into this one."""
+        rows = self._db.execute(_CONVERSATION, (ticket_id, last)).fetchall()
+        return [
+            Message.model_validate(
+                (json.loads(data) if data else {"text": f"[{ERASED}]"})
+                | {"id": message_id, "ticket_id": owner, "direction": direction, "imported": imported}
+                | {"date": clock.from_epoch(date)}
+            )
+            for message_id, owner, direction, imported, date, data in reversed(rows)
+        ]
+
+    def seq(self, message_id: int) -> int:
+        """The event that wrote the message, which also holds its raw form and its files."""
+        return int(self._db.execute("SELECT seq FROM messages WHERE id = ?", (message_id,)).fetchone()[0])
+
+    @cached_property
+    def _key(self) -> bytes:
+        return bytes.fromhex(self._meta.get("fingerprint_key") or "")
+
+    def fingerprint(self, *parts: str) -> bytes:
+        return hmac.digest(self._key, json.dumps(parts).encode(), "sha256")[:16]
+
+    def recognise(self, fingerprint: bytes) -> int | None:
+        """The ticket that has this fingerprint."""
+        row = self._db.execute("SELECT ticket_id FROM fingerprints WHERE fingerprint = ?", (fingerprint,)).fetchone()
+        return row[0] if row else None
+
+    def remember(self, ticket_id: int, fingerprints: Iterable[bytes]) -> None:
+        for fingerprint in fingerprints:
+            self._db.execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", (fingerprint, ticket_id))
