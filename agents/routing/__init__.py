@@ -1,0 +1,1 @@
+"""The embedded router and the sensitive gate. Both engines use them."""
