@@ -1,0 +1,1 @@
+"""The help centre and its search. Both engines use them."""

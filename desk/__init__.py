@@ -1,0 +1,1 @@
+"""The outside of the desk: its command, its settings, its service and its screens."""

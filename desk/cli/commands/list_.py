@@ -1,0 +1,27 @@
+"""desk list."""
+
+import click
+
+from desk import views
+from desk.cli.common import current_home, json_option, say, say_json
+from tickets.store import search
+from tickets.text import one_line
+
+
+@click.command("list")
+@click.argument("query", nargs=-1)
+@click.option("--limit", type=click.IntRange(0, 10**12), default=50, show_default=True, metavar="N")
+@json_option
+def command(query: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """List or search tickets, newest first."""
+    with current_home().open() as store, store.snapshot():
+        tickets = search.find(store, " ".join(query), limit)
+        if as_json:
+            say_json([views.summary(store, ticket) for ticket in tickets])
+            return
+    for ticket in tickets:
+        why = ticket.reason if ticket.status == "escalated" else "+".join(ticket.workers)
+        customer, subject = one_line(ticket.customer, 28), one_line(ticket.subject, 60) or "(no subject)"
+        say(f"{ticket.id:>5}  {ticket.status:<9}  {why:<25}  {customer:<28}  {subject}")
+    if not tickets:
+        say("No ticket matches." if query else "There are no tickets yet.", err=True)

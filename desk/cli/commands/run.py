@@ -1,0 +1,40 @@
+"""desk run."""
+
+import asyncio
+import logging
+import signal
+import sys
+
+import click
+
+from desk.cli.common import current_home
+from desk.home import Home
+
+
+@click.command("run")
+@click.option("--once", is_flag=True, help="Stop when nothing is due.")
+@click.option("--until-stdin-closes", is_flag=True, hidden=True)
+def command(once: bool, until_stdin_closes: bool) -> None:
+    """Fetch, work, act and send, without a screen."""
+    logging.basicConfig(format="%(message)s")
+    for package in ("desk", "agents", "tickets"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    asyncio.run(_run(current_home(), once, until_stdin_closes))
+
+
+async def _run(home: Home, once: bool, until_stdin_closes: bool) -> None:
+    from desk.service import serve
+
+    loop, service = asyncio.get_running_loop(), asyncio.create_task(serve(home, once=once))
+
+    def stop() -> None:
+        if until_stdin_closes:
+            loop.remove_reader(sys.stdin)
+        service.cancel()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop)
+    if until_stdin_closes:
+        # The TUI holds the other end, so its service ends with it even when it is killed.
+        loop.add_reader(sys.stdin, stop)
+    await service

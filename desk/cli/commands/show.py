@@ -1,0 +1,35 @@
+"""desk show."""
+
+import click
+
+from desk import views
+from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
+from tickets import clock
+
+
+@click.command("show")
+@ticket_argument
+@json_option
+def command(ticket_id: int, as_json: bool) -> None:
+    """Show one ticket."""
+    with current_home().open() as store, store.snapshot():
+        ticket = store.tickets.get(ticket_id)
+        if as_json:
+            say_json(views.whole(store, ticket))
+            return
+        say(f"#{ticket.id} {ticket.subject}\n{ticket.customer or 'No sender'} · {ticket.status}")
+        for message in store.messages.conversation(ticket.id):
+            writer = message.sender or message.sender_name
+            say(f"\n── {message.direction} · {writer} · {clock.iso(message.date)}\n{message.text}")
+            for attachment in message.attachments:
+                say(f"[attached: {attachment.name}]")
+        if ticket.status == "escalated" and (escalation := store.tickets.escalation(ticket)):
+            say(f"\n── escalated: {escalation.reason}\n{escalation.detail}")
+            if escalation.quote:
+                say(f"“{escalation.quote}”")
+        if draft := store.drafts.current(ticket):
+            say(f"\n── draft {draft.version} by {draft.author}\n{draft.text}\n")
+            for item in draft.checklist:
+                say(f"[{'x' if item.answered else ' '}] {item.worker}: {item.summary}")
+            for warning in draft.warnings:
+                say(f"! {warning}")

@@ -1,0 +1,59 @@
+"""Writes the settings out from their models: as a commented desk.toml, and as the manual's page."""
+
+import json
+from collections.abc import Iterator
+from typing import get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from desk.config import Config
+
+Table = tuple[str, dict[str, FieldInfo]]
+
+
+def _model_in(annotation: object) -> type[BaseModel] | None:
+    candidates = (annotation, *get_args(annotation))
+    return next((kind for kind in candidates if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+
+
+def tables(model: type[BaseModel] = Config, path: str = "") -> Iterator[Table]:
+    """Each TOML table with its plain keys. NAME stands for a name of the user's choice."""
+    if keys := {name: field for name, field in model.model_fields.items() if not _model_in(field.annotation)}:
+        yield path, keys
+    for name, field in model.model_fields.items():
+        if inner := _model_in(field.annotation):
+            suffix = ".NAME" if get_origin(field.annotation) is dict else ""
+            yield from tables(inner, f"{path}.{name}{suffix}".lstrip("."))
+
+
+def _default(field: FieldInfo) -> str | None:
+    value = None if field.is_required() else field.get_default(call_default_factory=True)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {json.dumps(item)}" for key, item in value.items()) + "}"
+    return None if value is None else json.dumps(to_jsonable_python(value), ensure_ascii=False)
+
+
+def _description(field: FieldInfo) -> str:
+    return " ".join((field.description or "").split())
+
+
+def commented_settings() -> str:
+    lines = ["# Every setting has a default. To change one, remove the # before it and before its [table]."]
+    for path, keys in tables():
+        lines += ["", "[desk]" if path == "desk" else f"# [{path}]"]
+        for name, field in keys.items():
+            mark = "" if path == "desk" and name in ("address", "name") else "# "
+            lines += [f"## {_description(field)}", f"{mark}{name} = {_default(field) or '...'}"]
+    return "\n".join(lines) + "\n"
+
+
+def settings_page() -> str:
+    lines = ["# Settings", "", "Every key of `desk.toml`. `make docs` writes this page from the settings' models."]
+    for path, keys in tables():
+        lines += ["", f"## `[{path}]`", "", "| Key | Default | Meaning |", "|---|---|---|"]
+        for name, field in keys.items():
+            default = "required" if field.is_required() else f"`{value}`" if (value := _default(field)) else "not set"
+            lines.append(f"| `{name}` | {default} | {_description(field)} |")
+    return "\n".join(lines) + "\n"

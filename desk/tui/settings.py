@@ -1,0 +1,14 @@
+"""The `[screen]` section of desk.toml."""
+
+from typing import Literal
+
+from tickets.settings import Section
+
+
+class ScreenSettings(Section):
+    theme: Literal["dark", "light"] = "dark"
+    """dark or light."""
+    bell: bool = True
+    """Ring the terminal's bell for a new escalation."""
+    on_escalation: str = ""
+    """A command to run for each new escalation, with DESK_TICKET and DESK_REASON set. No shell reads it."""

@@ -1,0 +1,49 @@
+"""An engine whose judgements are the test's own."""
+
+import inspect
+
+from agents.plan import Answer, Ask, Decision, Finding, Plan, Task, Verdict
+
+
+def plan(*workers, confidence=0.95, depends=None, **more):
+    """One ask for each worker."""
+    return Plan(
+        asks=[Ask(id=n, summary=f"{name} ask", quote=f"{name} words") for n, name in enumerate(workers, 1)],
+        tasks=[Task(worker=w, asks=[n], depends_on=(depends or {}).get(w, [])) for n, w in enumerate(workers, 1)],
+        confidence=confidence,
+        reason="Scripted.",
+        **more,
+    )
+
+
+def finding(assignment, text=None, answered=True):
+    text = text or f"The {assignment.worker.name} answer."
+    return Finding(answers=[Answer(ask=ask.id, answered=answered, text=text) for ask in assignment.asks])
+
+
+def approve(board, reply=None):
+    reply = reply or " ".join(answer.text for _, _, answer in board.answers())
+    return Verdict(decision=Decision.APPROVE, reason="Good.", reply=reply, answered=[a.id for a in board.plan.asks])
+
+
+class ScriptedEngine:
+    name = "scripted"
+
+    def __init__(self, planned, work=finding, review=approve):
+        self._plan, self._work, self._review = planned, work, review
+        self.cases, self.assignments = [], []
+
+    async def plan(self, case):
+        self.cases.append(case)
+        return self._plan
+
+    async def work(self, case, assignment):
+        self.assignments.append(assignment)
+        result = self._work(assignment)
+        return await result if inspect.isawaitable(result) else result
+
+    async def review(self, case, board):
+        return self._review(board)
+
+    async def close(self):
+        pass
