@@ -1,0 +1,97 @@
+"""The figures as the text that `desk stats` prints."""
+
+from collections.abc import Iterator, Sequence
+
+from desk.stats import autonomy
+from desk.stats.figures import Overview, Spend, WorkerRecord
+from desk.stats.wording import dollars, duration, percent, verdict
+from tickets.text import count, one_line
+
+_BARS = "▁▂▃▄▅▆▇█"
+_SPARK_WIDTH = 31
+
+
+def report(figures: Overview) -> str:
+    sections = (
+        [f"{figures.days[0].date} to {figures.days[-1].date}"],
+        _table(list(_headlines(figures)), "<<"),
+        _section("Escalations", _table([(why, f"{n:,}") for why, n in figures.escalations.items()], "<>")),
+        _section("Drafts sent unedited", _workers(figures.workers)),
+        _section("Tokens and cost", _spend(figures.spend)),
+        _section("Questions that the help centre could not answer", _unanswered(figures)),
+    )
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _headlines(figures: Overview) -> Iterator[tuple[str, str]]:
+    backlog, first, ends, revisions = figures.backlog, figures.first_reply, figures.resolution, figures.revisions
+    yield "Opened", f"{_spark([day.opened for day in figures.days])}  {figures.opened:,}"
+    yield "Replies", f"{_spark([day.replies for day in figures.days])}  {figures.replies:,}"
+    now = f"{backlog.tickets:,} now, {backlog.overdue:,} overdue"
+    yield "Backlog", f"{_spark([day.backlog for day in figures.days])}  {now}"
+    if first.answered:
+        yield "First reply", f"median {duration(first.median_seconds)}, 90% within {duration(first.p90_seconds)}"
+        on_time = f"{first.within_target:,} of {first.answered:,} within {duration(first.target_seconds)}"
+        yield "", f"{on_time}; {first.still_waiting:,} still waiting"
+    else:
+        yield "First reply", f"none yet; {first.still_waiting:,} waiting"
+    alone = f"{percent(ends.share_alone)}: {ends.alone:,} of {ends.closed:,} closed; {ends.reopened:,} had reopened"
+    yield "Resolved alone", alone if ends.closed else "no ticket closed yet"
+    by_the_desk = f"{revisions.by_reviewer:,} by the reviewer, {revisions.by_checks:,} by checks"
+    yield "Revisions", f"{by_the_desk}, {revisions.by_people:,} by people; {count(revisions.reroutes, 're-route')}"
+
+
+def _workers(records: list[WorkerRecord]) -> list[str]:
+    if not records:
+        return []
+    rows = [
+        (r.worker, f"{r.unedited:,}/{r.judged:,}", percent(r.share), percent(r.lower_bound), r.autonomy, verdict(r))
+        for r in records
+    ]
+    return [
+        *_table([("worker", "unedited", "share", "at least", "dial", "record"), *rows], "<>>><<"),
+        f"“At least” is the 95% lower bound; act_alone is supported from {percent(autonomy.BAR)}.",
+        *(f"{r.worker} also sent {count(r.sent_alone, 'draft')} alone." for r in records if r.sent_alone),
+    ]
+
+
+def _spend(spend: Spend) -> list[str]:
+    if not spend.by_model:
+        return []
+    rows = [
+        (
+            model,
+            *(f"{n:,}" for n in (u.calls, u.input_tokens, u.cache_read_tokens + u.cache_write_tokens, u.output_tokens)),
+            dollars(u.cost_micros),
+        )
+        for model, u in (*spend.by_model.items(), ("total", spend.total))
+    ]
+    return [
+        *_table([("model", "calls", "input", "cache", "output", "cost"), *rows], "<>>>>>"),
+        f"Cost per ticket: {dollars(spend.cost_micros_per_ticket)}, over {count(spend.tickets, 'ticket')}.",
+    ]
+
+
+def _unanswered(figures: Overview) -> list[str]:
+    rows = [(f"{len(q.tickets)}×", f"#{q.tickets[0]}", one_line(q.text, 100)) for q in figures.unanswered]
+    return _table(rows, ">><")
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []
+
+
+def _table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, alignment, widths, strict=True)).rstrip()
+        for row in rows
+    ]
+
+
+def _spark(values: list[int]) -> str:
+    """A bar a day; in a long window, a bar for the mean of several."""
+    step = -(-len(values) // _SPARK_WIDTH)
+    means = [sum(part) / len(part) for at in range(0, len(values), step) for part in [values[at : at + step]]]
+    top = max(means)
+    return "".join(_BARS[max(1, round(mean / top * (len(_BARS) - 1))) if mean > 0 else 0] for mean in means)

@@ -1,0 +1,33 @@
+"""Figures in words, the same on the screen and on the command line."""
+
+from math import floor
+
+from desk.stats.figures import WorkerRecord
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    if round(seconds) < 60:
+        return f"{round(seconds)}s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    days, hours = divmod(hours, 24)
+    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "m"))
+    return " ".join(f"{amount}{unit}" for amount, unit in parts if amount)
+
+
+def dollars(micros: int | None) -> str:
+    if micros is None:
+        return "unknown"
+    return f"${micros / 1e6:,.{4 if 0 < micros < 100_000 else 2}f}"
+
+
+def percent(share: float | None) -> str:
+    """Rounded down, so that a figure just under a bar never reads as reaching it."""
+    return "–" if share is None else f"{floor(share * 100 + 1e-9)}%"
+
+
+def verdict(record: WorkerRecord) -> str:
+    if record.supports_act_alone:
+        return "supports act_alone"
+    return f"needs {record.still_needed:,} more unedited"

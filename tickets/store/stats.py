@@ -1,0 +1,219 @@
+"""Counts what happened in a span of time. Each query reads that span only; desk/stats/ says what the counts mean."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from tickets import actors, clock
+from tickets.lifecycle import Status
+from tickets.models import Reason
+from tickets.store import Store
+
+BACKLOG = tuple(status for status in Status if status not in (Status.WAITING, Status.RESOLVED, Status.PARKED))
+"""Where a ticket waits for us. The triggers on backlog_changes draw the same line."""
+
+
+class Fate(StrEnum):
+    """What became of a draft that the AI put up for review."""
+
+    UNEDITED = "unedited"
+    EDITED = "edited"
+    REJECTED = "rejected"
+    ALONE = "alone"
+    UNJUDGED = "unjudged"
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_micros: int | None
+    """Millionths of a US dollar; None if any call had no known price."""
+
+
+_DURING = "at >= :start AND at < :end"
+_OPENED = "created_at >= :start_epoch AND created_at < :end_epoch AND status != 'parked'"
+
+_USAGE = """
+    count(*),
+    coalesce(sum(json_extract(body, '$.input_tokens')), 0),
+    coalesce(sum(json_extract(body, '$.output_tokens')), 0),
+    coalesce(sum(json_extract(body, '$.cache_read_tokens')), 0),
+    coalesce(sum(json_extract(body, '$.cache_write_tokens')), 0),
+    iif(count(json_extract(body, '$.cost_micros')) = count(*),
+        coalesce(sum(json_extract(body, '$.cost_micros')), 0), NULL)
+"""
+
+_FIRST_REPLIES = f"""
+    SELECT (
+        SELECT max(messages.date - created_at, 0) FROM messages JOIN events USING (seq)
+        WHERE messages.ticket_id = tickets.id AND direction = 'out' AND NOT json_extract(body, '$.automated')
+        ORDER BY messages.date LIMIT 1
+    ) AS seconds, status
+    FROM tickets
+    WHERE {_OPENED} AND merged_into IS NULL
+        AND (SELECT direction FROM messages WHERE ticket_id = tickets.id ORDER BY id LIMIT 1) = 'in'
+"""
+
+_OFFERED = f"kind = 'drafted' AND {_DURING} AND json_extract(body, '$.status') = 'review'"
+
+# Unless the draft itself was sent, the first thing to displace it decides. A new message or a merge says nothing of it.
+_FATES = f"""
+    SELECT (
+        SELECT json_extract(body, '$.workers') FROM events
+        WHERE ticket_id = offered.ticket_id AND seq < offered.seq AND kind = 'planned' ORDER BY seq DESC LIMIT 1
+    ) AS workers, coalesce((
+        SELECT iif(instr(approver, ':'), 'alone', 'unedited') FROM approvals INDEXED BY approvals_by_ticket
+        WHERE ticket_id = offered.ticket_id AND version = json_extract(offered.body, '$.version') AND state = 'sent'
+    ), (
+        SELECT CASE
+            WHEN kind = 'drafted' THEN iif(instr(json_extract(body, '$.actor'), ':'), 'unjudged', 'edited')
+            WHEN kind = 'merged' OR json_extract(body, '$.direction') = 'in' THEN 'unjudged'
+            ELSE 'rejected'
+        END
+        FROM events
+        WHERE ticket_id = offered.ticket_id AND seq > offered.seq AND (
+            kind IN ('drafted', 'revision_requested', 'rerouted', 'closed')
+            OR kind IN ('message_added', 'merged') AND json_extract(body, '$.status') IS NOT NULL
+            OR kind = 'escalated' AND json_extract(body, '$.reason') = 'taken_over'
+        )
+        ORDER BY seq LIMIT 1
+    ), 'unjudged') AS fate, count(*)
+    FROM counted_events AS offered WHERE {_OFFERED} GROUP BY workers, fate
+"""
+
+_RESOLUTIONS = f"""
+    WITH closed AS (
+        SELECT ticket_id, min(seq) AS seq FROM counted_events WHERE kind = 'closed' AND {_DURING} GROUP BY +ticket_id
+    )
+    SELECT CASE
+        WHEN status != 'resolved' OR (SELECT seq FROM messages WHERE id = last_message_id) > (
+            SELECT min(seq) FROM events WHERE ticket_id = tickets.id AND kind IN ('sent', 'closed')
+        ) THEN 'reopened'
+        WHEN (
+            SELECT min(instr(approver, ':')) FROM approvals INDEXED BY approvals_by_ticket
+            WHERE ticket_id = tickets.id AND state = 'sent'
+        ) AND NOT EXISTS (
+            SELECT 1 FROM events WHERE ticket_id = tickets.id AND (
+                kind = 'escalated' OR NOT instr(json_extract(body, '$.actor'), ':')
+                OR json_extract(body, '$.direction') = 'out' AND json_extract(body, '$.actor') = '{actors.INTAKE}'
+            )
+        ) THEN 'alone'
+        ELSE 'with_a_person'
+    END AS how, count(*)
+    FROM closed CROSS JOIN tickets ON tickets.id = closed.ticket_id
+    WHERE claim > 0 AND merged_into IS NULL GROUP BY how
+"""
+
+_REVISIONS = f"""
+    SELECT kind, count(*) FROM counted_events WHERE {_DURING} AND (
+        kind IN ('revision_requested', 'rerouted')
+        OR kind = 'reviewed' AND json_extract(body, '$.decision') = 'revise'
+        OR kind = 'checked' AND NOT json_extract(body, '$.passed')
+    ) GROUP BY kind
+"""
+
+# instr() is only a sieve, which saves parsing the many drafts that answer everything.
+_LEFT_OPEN = f"""
+    SELECT counted_events.ticket_id, data FROM counted_events CROSS JOIN content
+        ON content.id = coalesce(json_extract(body, '$.escalation.content'), json_extract(body, '$.draft.content'))
+    WHERE {_DURING} AND (
+        kind = 'escalated' AND json_extract(body, '$.reason') IN ('no_answer', 'novel')
+        OR kind = 'drafted' AND json_extract(body, '$.status') = 'review'
+            AND instr(data, CAST('"answered":false' AS BLOB))
+    )
+    ORDER BY at DESC LIMIT :limit
+"""
+
+
+class Span:
+    """From `start` up to, but not including, `end`."""
+
+    def __init__(self, store: Store, start: datetime, end: datetime) -> None:
+        self._store = store
+        self._bounds = {
+            "start": clock.iso(start, "milliseconds"),
+            "end": clock.iso(end, "milliseconds"),
+            "start_epoch": start.timestamp(),
+            "end_epoch": end.timestamp(),
+        }
+
+    def _rows(self, sql: str, **parameters: object) -> list[Any]:
+        return list(self._store.db.execute(sql, self._bounds | parameters).fetchall())
+
+    def _number(self, sql: str, **parameters: object) -> int:
+        return int(self._rows(sql, **parameters)[0][0])
+
+    def opened(self) -> int:
+        return self._number(f"SELECT count(*) FROM tickets WHERE {_OPENED}")
+
+    def replies(self) -> int:
+        return self._number(f"SELECT count(*) FROM counted_events WHERE kind = 'sent' AND {_DURING}")
+
+    def backlog_change(self) -> int:
+        return self._number("SELECT total(change) FROM backlog_changes WHERE at >= :start_epoch AND at < :end_epoch")
+
+    def first_replies(self) -> list[tuple[float | None, str]]:
+        """For each ticket that a customer opened: the seconds until our first reply, if any, and its status."""
+        return self._rows(_FIRST_REPLIES)
+
+    def escalations(self) -> Counter[Reason]:
+        """A ticket counts once for each reason."""
+        rows = self._rows(
+            "SELECT json_extract(body, '$.reason') AS reason, count(DISTINCT ticket_id) FROM counted_events"
+            f" WHERE kind = 'escalated' AND {_DURING} GROUP BY reason"
+        )
+        return Counter({Reason(reason): tickets for reason, tickets in rows})
+
+    def fates(self) -> list[tuple[list[str], Fate, int]]:
+        """How many drafts of each team of workers met each fate."""
+        return [(json.loads(workers or "[]"), Fate(fate), drafts) for workers, fate, drafts in self._rows(_FATES)]
+
+    def resolutions(self) -> Counter[str]:
+        """The closed tickets that the AI had seen: `alone`, `with_a_person` or `reopened`."""
+        return Counter(dict(self._rows(_RESOLUTIONS)))
+
+    def revisions(self) -> Counter[str]:
+        """By the kind of event that sent work back."""
+        return Counter(dict(self._rows(_REVISIONS)))
+
+    def usage(self) -> dict[str, Usage]:
+        """By model."""
+        rows = self._rows(
+            f"SELECT json_extract(body, '$.model') AS model, {_USAGE} FROM counted_events"
+            f" WHERE kind = 'model_called' AND {_DURING} GROUP BY model"
+        )
+        return {model: Usage(*figures) for model, *figures in rows}
+
+    def tickets_with_model_calls(self) -> int:
+        return self._number(
+            f"SELECT count(DISTINCT +ticket_id) FROM counted_events WHERE kind = 'model_called' AND {_DURING}"
+        )
+
+    def open_asks(self, limit: int) -> list[tuple[int, str]]:
+        """What nothing could answer, with its ticket, from the latest `limit` cases. Erased ones are gone."""
+        asks = []
+        for ticket_id, data in self._rows(_LEFT_OPEN, limit=limit):
+            case = json.loads(data)
+            unanswered = [item["summary"] for item in case.get("checklist", []) if not item["answered"]]
+            asks += [(ticket_id, words) for words in unanswered or [case.get("quote")] if words]
+        return asks
+
+
+def overdue(store: Store, now: datetime) -> int:
+    """Tickets in the backlog whose customer should have heard from us by now."""
+    statuses = [status for status in BACKLOG if status is not Status.SNOOZED]
+    sql = f"SELECT count(*) FROM tickets WHERE status IN ({', '.join('?' * len(statuses))}) AND due_at < ?"
+    return int(store.db.execute(sql, [*statuses, now.timestamp()]).fetchone()[0])
+
+
+def usage_of(store: Store, ticket_id: int) -> Usage:
+    """All of one ticket's model calls."""
+    sql = f"SELECT {_USAGE} FROM events WHERE ticket_id = ? AND kind = 'model_called'"
+    return Usage(*store.db.execute(sql, (ticket_id,)).fetchone())
