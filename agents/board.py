@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from agents.plan import Answer, Ask, Finding, MissedAsk, Plan, Revision, Task
-from tickets.models import Casework, Evidence, Item
+from tickets.models import Action, Casework, Evidence, Item
 
 _NEAREST_PASSAGES = 3
 
@@ -14,6 +14,8 @@ class Board:
         self.plan = Plan(asks=[], tasks=[], confidence=0, reason="Not planned yet.")
         self.round = 0
         self.findings: dict[str, Finding] = {}
+        self.actions: list[Action] = []
+        """What the findings propose, checked against the limits and made exact."""
         self.feedback: dict[str, list[str]] = defaultdict(list)
         self.rejected: dict[str, set[str]] = defaultdict(set)
         """The evidence that each worker may no longer use."""

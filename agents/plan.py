@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from pydantic import Field
 
-from tickets.models import Model
+from tickets.models import Model, Proposal
 
 
 class Ask(Model):
@@ -64,6 +64,8 @@ class Answer(Model):
 
 class Finding(Model):
     answers: list[Answer]
+    actions: list[Proposal] = []
+    """What has to be done for the answers to be true. The reply waits until it is."""
 
 
 class Decision(StrEnum):
@@ -100,6 +102,14 @@ class Verdict(Model):
     missed: list[MissedAsk] = []
     """What the customer wants that no ask covers, with the worker for it."""
     concern: Concern = Concern.NONE
+
+
+class Opinion(Model):
+    """What the independent check makes of a finished draft."""
+
+    passed: bool
+    problems: list[str]
+    """What is wrong with the reply or its actions, a sentence each."""
 
 
 def faults(plan: Plan, workers: Collection[str]) -> list[str]:

@@ -13,7 +13,7 @@ from typing import ClassVar, Self
 
 from pydantic import BaseModel
 
-from tickets.models import Direction, Priority, Reason
+from tickets.models import ActionState, Direction, Priority, Reason
 
 
 @dataclass(frozen=True)
@@ -132,6 +132,14 @@ class Checked(Event):
 
 
 @dataclass(frozen=True)
+class CrossChecked(Event):
+    """The independent check of a draft that carries an action, or would go out unseen."""
+
+    passed: bool
+    problems: Content
+
+
+@dataclass(frozen=True)
 class Drafted(Event):
     version: int
     draft: Content
@@ -158,7 +166,7 @@ class Approved(Event):
 class ApprovalVoided(Event):
     approval_id: int
     cause: str
-    """`undo`, `new_message` or `taken_over`."""
+    """`undo`, `new_message`, `taken_over`, `paused`, or `action` when one could not be confirmed."""
 
 
 @dataclass(frozen=True)
@@ -221,6 +229,58 @@ class Prioritised(Event):
 @dataclass(frozen=True)
 class Erased(Event):
     """All of the ticket's content up to this event was deleted."""
+
+
+@dataclass(frozen=True)
+class Paused(Event):
+    """Belongs to no ticket."""
+
+
+@dataclass(frozen=True)
+class Resumed(Event):
+    """Belongs to no ticket."""
+
+
+# Actions
+
+
+@dataclass(frozen=True)
+class ReplyHeld(Event):
+    approval_id: int
+
+
+@dataclass(frozen=True)
+class ActionStarted(Event):
+    action_id: int
+    approval_id: int
+    name: str
+    state: ActionState
+    """`task` if a person is to do it, else `started`."""
+    amount: int | None
+    """Minor units."""
+    currency: str | None
+    leaves: int | None
+    key: str
+    action: Content
+
+
+@dataclass(frozen=True)
+class ActionRetried(Event):
+    """The other side had no trace of it, so it was asked again under the same key."""
+
+    action_id: int
+
+
+@dataclass(frozen=True)
+class ActionSettled(Event):
+    action_id: int
+    state: ActionState
+    note: Content
+
+
+@dataclass(frozen=True)
+class ReplyFreed(Event):
+    approval_id: int
 
 
 # Delivery

@@ -1,4 +1,4 @@
-"""What the desk keeps: tickets, messages, drafts, escalations and approvals."""
+"""What the desk keeps: tickets, messages, drafts, escalations, approvals and actions."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,6 +7,7 @@ from enum import IntEnum, StrEnum
 from pydantic import BaseModel, ConfigDict
 
 from tickets.lifecycle import Status
+from tickets.money import Money
 
 
 class Model(BaseModel):
@@ -112,6 +113,38 @@ class Message(Mail):
         return self.direction is Direction.IN and not self.automated
 
 
+class Proposal(Model):
+    """An action that a worker asks for. It names no customer: code binds it to the ticket's own."""
+
+    kind: str
+    """The name of one of the worker's actions."""
+    target: str
+    """The id of the evidence that it applies to, such as the charge to refund. Empty if it needs none."""
+    amount: str
+    """For money, as in "49.00". Empty for anything else, or to refund all that remains."""
+    details: str
+    """What the action's description asks for; otherwise empty."""
+
+
+class Action(Model):
+    """A proposal that code has checked and made exact."""
+
+    kind: str
+    worker: str
+    effect: str
+    """Exactly what it does, in a sentence."""
+    connector: str = ""
+    """What carries it out: `stripe` or `mcp`. Empty for a task that a person does elsewhere."""
+    source: str = ""
+    """Where the target's facts are read again: a file under records/, or a list in Stripe."""
+    target: str = ""
+    """The id of a charge or a subscription, or an MCP tool's arguments as JSON."""
+    money: Money | None = None
+
+    def is_same(self, other: "Action") -> bool:
+        return (self.kind, self.target, self.money) == (other.kind, other.target, other.money)
+
+
 class Evidence(Model):
     """Something that a look-up found, as it read at the time."""
 
@@ -128,6 +161,8 @@ class Evidence(Model):
     """A record's columns."""
     rests_on: list[str] = []
     """The ids of other evidence: the record that a procedure was filled in from."""
+    action: Proposal | None = None
+    """What has to be done for a procedure's reply to be true."""
 
 
 class Item(Model):
@@ -153,6 +188,8 @@ class Draft(Casework):
     sources: list[str] = []
     warnings: list[str] = []
     """Why a person should read this one with care."""
+    actions: list[Action] = []
+    """Approved together with the reply, which waits until they are done."""
 
 
 class StoredDraft(Draft):
@@ -229,6 +266,8 @@ class Claim:
 
 class ApprovalState(StrEnum):
     PENDING = "pending"
+    HELD = "held"
+    """Released, but waiting for its actions."""
     VOID = "void"
     STARTED = "started"
     SENT = "sent"
@@ -245,5 +284,35 @@ class Approval:
     approver: str
     release_at: datetime
     state: ApprovalState
+    attempts: int
+    runner: str | None
+
+
+class ActionState(StrEnum):
+    TASK = "task"
+    """A person has to do it elsewhere."""
+    STARTED = "started"
+    PENDING = "pending"
+    """Accepted by the other side, but not yet confirmed."""
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    """A person has to find out whether it happened."""
+
+
+@dataclass(frozen=True)
+class StoredAction:
+    """An action that has begun."""
+
+    id: int
+    ticket_id: int
+    approval_id: int
+    action: Action
+    state: ActionState
+    key: str
+    """Names it to the other side, so that asking twice does it once."""
+    leaves: int | None
+    """What remains of the charge after this refund, in minor units."""
+    started_at: datetime
     attempts: int
     runner: str | None

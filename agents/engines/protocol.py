@@ -4,7 +4,8 @@ from typing import Protocol
 
 from agents.board import Board
 from agents.case import Assignment, Case
-from agents.plan import Finding, Plan, Verdict
+from agents.plan import Finding, Opinion, Plan, Verdict
+from tickets.models import Draft
 
 
 class Engine(Protocol):
@@ -18,6 +19,10 @@ class Engine(Protocol):
 
     async def review(self, case: Case, board: Board) -> Verdict:
         """Judges the findings against the customer's own words, never against the planner's reasons."""
+        ...
+
+    async def check(self, case: Case, draft: Draft) -> Opinion | None:
+        """Judges a finished draft and its actions afresh. None from an engine that has no independent check."""
         ...
 
     async def close(self) -> None: ...

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from agents.actions.kinds import KINDS, Kind
 from agents.trail import Trail
 from agents.workers import Worker
 from tickets import events
@@ -45,6 +46,9 @@ class Toolbox:
 
     def of(self, worker: Worker) -> list[Tool]:
         return [self._tools[name] for name in worker.tools]
+
+    def actions_of(self, worker: Worker) -> list[Kind]:
+        return [kind for kind in KINDS.values() if kind.worker == worker.name]
 
     async def look_up(self, worker: Worker, tool: str, text: str) -> list[Evidence]:
         if tool not in worker.tools:

@@ -2,7 +2,7 @@
 
 import inspect
 
-from agents.plan import Answer, Ask, Decision, Finding, Plan, Task, Verdict
+from agents.plan import Answer, Ask, Decision, Finding, Opinion, Plan, Task, Verdict
 
 
 def plan(*workers, confidence=0.95, depends=None, **more):
@@ -16,9 +16,10 @@ def plan(*workers, confidence=0.95, depends=None, **more):
     )
 
 
-def finding(assignment, text=None, answered=True):
+def finding(assignment, text=None, answered=True, actions=()):
     text = text or f"The {assignment.worker.name} answer."
-    return Finding(answers=[Answer(ask=ask.id, answered=answered, text=text) for ask in assignment.asks])
+    answers = [Answer(ask=ask.id, answered=answered, text=text) for ask in assignment.asks]
+    return Finding(answers=answers, actions=actions)
 
 
 def approve(board, reply=None):
@@ -26,12 +27,16 @@ def approve(board, reply=None):
     return Verdict(decision=Decision.APPROVE, reason="Good.", reply=reply, answered=[a.id for a in board.plan.asks])
 
 
+CONTENT = Opinion(passed=True, problems=[])
+
+
 class ScriptedEngine:
     name = "scripted"
 
-    def __init__(self, planned, work=finding, review=approve):
+    def __init__(self, planned, work=finding, review=approve, opinion=CONTENT):
         self._plan, self._work, self._review = planned, work, review
-        self.cases, self.assignments = [], []
+        self._opinion = opinion
+        self.cases, self.assignments, self.checked = [], [], []
 
     async def plan(self, case):
         self.cases.append(case)
@@ -44,6 +49,10 @@ class ScriptedEngine:
 
     async def review(self, case, board):
         return self._review(board)
+
+    async def check(self, case, draft):
+        self.checked.append(draft)
+        return self._opinion
 
     async def close(self):
         pass

@@ -8,7 +8,7 @@ from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail import compose, threads
 from tickets.models import Approval, ApprovalState, Arrival, Escalation, Mail, Reason, Ticket
-from tickets.operations import steps
+from tickets.operations import acting, pausing, steps
 from tickets.settings import DeskSettings
 from tickets.store import Store, runners
 
@@ -21,7 +21,10 @@ class Outgoing:
 
 
 def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -> Outgoing | None:
-    """Makes the reply this runner's to send. None if it was undone, outdated or taken by another."""
+    """Makes the reply this runner's to send. None if it was undone, outdated or taken by another.
+
+    Also None if it has actions to wait for: it is then held, which is what lets them start.
+    """
     with store.transaction():
         approval = store.approvals.get(approval_id)
         if approval.state is not ApprovalState.PENDING or approval.release_at > clock.now():
@@ -29,7 +32,14 @@ def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -
         ticket = store.tickets.get(approval.ticket_id)
         draft = store.drafts.get(ticket.id, approval.version)
         if draft is None or not _still_stands(ticket, approval):
-            _void(store, ticket, approval)
+            _void(store, ticket, approval, "new_message")
+            return None
+        if pausing.paused_by(store) and not actors.is_person(approval.approver):
+            _void(store, ticket, approval, "paused")
+            return None
+        if acting.outstanding(store, approval):
+            store.approvals.set_state(approval.id, ApprovalState.HELD)
+            steps.change(store, ticket, actors.DESK, events.ReplyHeld(approval.id))
             return None
         mail = compose.reply(settings, ticket, store.messages.conversation(ticket.id), draft.text)
         store.approvals.start(approval.id, runner)
@@ -42,10 +52,10 @@ def _still_stands(ticket: Ticket, approval: Approval) -> bool:
     return (ticket.status, ticket.draft_version, ticket.last_message_id) == current
 
 
-def _void(store: Store, ticket: Ticket, approval: Approval) -> None:
+def _void(store: Store, ticket: Ticket, approval: Approval, cause: str) -> None:
     store.approvals.set_state(approval.id, ApprovalState.VOID)
     move = steps.back_to_a_person(ticket) if _is_waiting_on(store, ticket, approval) else None
-    steps.change(store, ticket, actors.DESK, events.ApprovalVoided(approval.id, "new_message"), move)
+    steps.change(store, ticket, actors.DESK, events.ApprovalVoided(approval.id, cause), move)
 
 
 def _is_waiting_on(store: Store, ticket: Ticket, approval: Approval) -> bool:

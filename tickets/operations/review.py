@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from tickets import actors, clock, events
+from tickets import actors, clock, events, money, promises
 from tickets.errors import Refused
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.models import Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
-from tickets.operations import steps
+from tickets.models import ActionState, Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
+from tickets.operations import acting, steps
 from tickets.store import Store
 
 
@@ -22,7 +22,7 @@ def edit(
     seen_message: int | None = None,
     afresh: bool = False,
 ) -> Ticket:
-    """Saves the text as the next draft. Unless it is written `afresh`, it keeps the last one's checklist.
+    """Saves the text as the next draft. Unless it is written `afresh`, it keeps the last one's checklist and actions.
 
     `seen_message` is the customer's latest message when the writing began.
     """
@@ -37,28 +37,75 @@ def edit(
         earlier = None if afresh else store.drafts.current(ticket)
         kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
         edited = Draft.model_validate(kept | {"text": text.strip(), "warnings": warnings})
+        if disagreement := promises.disagreement(edited.text, edited.actions):
+            raise Refused(f"{disagreement} Correct the reply, or drop the action.")
         return steps.add_draft(store, ticket, actor, edited)
 
 
+def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version: int | None = None) -> Ticket:
+    """Saves the next draft without one of its actions, counted from 0."""
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        _refuse_if_sending(store, ticket)
+        _refuse_if_outdated(ticket, version)
+        draft = store.drafts.current(ticket)
+        if draft is None or not 0 <= index < len(draft.actions):
+            raise Refused(f"The draft of ticket {ticket.id} has no action {index + 1}.")
+        kept = draft.model_dump(include=set(Draft.model_fields))
+        kept["warnings"].append(f"Dropped, so the reply must not promise it: {kept['actions'].pop(index)['effect']}")
+        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept))
+
+
 def approve(
-    store: Store, ticket_id: int, actor: str, *, version: int | None = None, delay: timedelta = timedelta()
+    store: Store,
+    ticket_id: int,
+    actor: str,
+    *,
+    version: int | None = None,
+    amount: str | None = None,
+    delay: timedelta = timedelta(),
 ) -> Approval:
-    """Queues the current draft to leave after `delay`. `version` is the one that the approver read."""
+    """Queues the current draft and its actions for after `delay`.
+
+    `version` is the one that the approver read, and `amount` the money that they confirmed.
+    """
     with store.transaction():
         ticket = steps.unmerged(store, ticket_id)
         _refuse_if_sending(store, ticket)
         if ticket.draft_version is None or ticket.status not in (Status.REVIEW, Status.ESCALATED):
             raise Refused(_why_nothing_to_approve(store, ticket, version))
-        if version is not None and version != ticket.draft_version:
-            raise Refused(f"The draft of ticket {ticket.id} is now version {ticket.draft_version}, not {version}.")
+        _refuse_if_outdated(ticket, version)
         if not ticket.customer:
             raise Refused(f"Ticket {ticket.id} has no sender, so there is nobody to mail.")
+        if draft := store.drafts.current(ticket):
+            _refuse_if_unconfirmed(store, ticket, draft, version, amount)
         approval = store.approvals.insert(
             ticket.id, ticket.draft_version, ticket.last_message_id, actor, clock.now() + delay
         )
         approved = events.Approved(approval.id, approval.version, approval.message_id, approval.release_at)
         steps.change(store, ticket, actor, approved, Move.APPROVE)
         return approval
+
+
+def _refuse_if_outdated(ticket: Ticket, version: int | None) -> None:
+    if ticket.draft_version and version not in (None, ticket.draft_version):
+        raise Refused(f"The draft of ticket {ticket.id} is now version {ticket.draft_version}, not {version}.")
+
+
+def _refuse_if_unconfirmed(store: Store, ticket: Ticket, draft: Draft, version: int | None, amount: str | None) -> None:
+    for _, begun in acting.progress(store, ticket, draft):
+        if begun and begun.state is ActionState.UNKNOWN:
+            raise Refused(f"Nobody knows yet whether task {begun.id} happened; tick it off or fail it first.")
+    if draft.actions and version is None:
+        raise Refused(f"The draft of ticket {ticket.id} carries an action, so name the version that you read.")
+    due = acting.to_confirm(store, ticket, draft)
+    if amount is None:
+        if due:
+            raise Refused(f"The draft of ticket {ticket.id} moves {due}, so that amount has to be confirmed.")
+    elif not (moved := due or money.total(action.money for action in draft.actions)) or not moved.is_written(amount):
+        raise Refused(f"The draft of ticket {ticket.id} moves {moved or 'no money'}, not {amount}.")
+    if disagreement := promises.disagreement(draft.text, draft.actions):
+        raise Refused(disagreement)
 
 
 def _why_nothing_to_approve(store: Store, ticket: Ticket, version: int | None) -> str:
@@ -83,6 +130,8 @@ def _refuse_if_unseen(ticket: Ticket, seen_message: int | None) -> None:
 def undo(store: Store, ticket_id: int, actor: str) -> Ticket:
     with store.transaction():
         ticket = store.tickets.get(ticket_id)
+        if (approval := store.approvals.latest(ticket.id)) and approval.state is ApprovalState.HELD:
+            raise Refused("Too late: its action has begun. To keep the reply back, take the ticket over.")
         undone = steps.void_approval(store, ticket, actor, "undo")
         if undone.status is ticket.status:
             gone = ticket.status in (Status.SENDING, Status.WAITING)

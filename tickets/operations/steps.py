@@ -93,7 +93,7 @@ def back_to_a_person(ticket: Ticket) -> Move:
 def void_approval(store: Store, ticket: Ticket, actor: str, cause: str) -> Ticket:
     """Stops a reply that has not begun to leave, if there is one."""
     approval = store.approvals.latest(ticket.id) if ticket.status is Status.SENDING else None
-    if approval is None or approval.state is not ApprovalState.PENDING:
+    if approval is None or approval.state not in (ApprovalState.PENDING, ApprovalState.HELD):
         return ticket
     store.approvals.set_state(approval.id, ApprovalState.VOID)
     return change(store, ticket, actor, events.ApprovalVoided(approval.id, cause), back_to_a_person(ticket))

@@ -12,6 +12,7 @@ from sqlite_utils.utils import sqlite3
 
 from tickets import files
 from tickets.store import schema
+from tickets.store.actions import Actions
 from tickets.store.approvals import Approvals
 from tickets.store.drafts import Drafts
 from tickets.store.faults import explained
@@ -41,6 +42,7 @@ class Store:
         self.messages = Messages(self.db, self.meta)
         self.drafts = Drafts(self.db)
         self.approvals = Approvals(self.db)
+        self.actions = Actions(self.db, self.messages)
 
     def _prepare(self) -> None:
         for pragma in ("foreign_keys = on", "synchronous = full", "secure_delete = on"):

@@ -38,6 +38,16 @@ class Approvals:
     def in_state(self, state: ApprovalState) -> list[Approval]:
         return self._where("state = ? ORDER BY release_at", state)
 
+    def sent_since(self, ticket_id: int, approval_id: int) -> bool:
+        return bool(self._where("ticket_id = ? AND id >= ? AND state = 'sent' LIMIT 1", ticket_id, approval_id))
+
+    def sent_alone(self, limit: int) -> list[Approval]:
+        """The replies that no person approved, newest first."""
+        return self._where("approver GLOB 'ai:*' AND state = 'sent' ORDER BY id DESC LIMIT ?", limit)
+
+    def count_sent_alone(self, ticket_id: int) -> int:
+        return len(self._where("ticket_id = ? AND approver GLOB 'ai:*' AND state = 'sent'", ticket_id))
+
     def set_state(self, approval_id: int, state: ApprovalState) -> None:
         self._db.execute("UPDATE approvals SET state = ?, runner = NULL WHERE id = ?", (state, approval_id))
 

@@ -1,0 +1,1 @@
+"""What workers may do besides answering: proposed by a worker, made exact and limited by code, carried out once."""

@@ -1,0 +1,88 @@
+"""Money is whole minor units with a currency. This reads it as people write it, and writes it one way."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+_DECIMALS = dict.fromkeys(re.findall(r"\w+", "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF UGX VND VUV XAF XOF XPF"), 0)
+_DECIMALS |= dict.fromkeys(("BHD", "JOD", "KWD", "OMR", "TND"), 3)
+SIGNS = {
+    "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "BRL", "ARS", "CLP", "COP", "TWD"),
+    "€": ("EUR",),
+    "£": ("GBP",),
+    "¥": ("JPY", "CNY"),
+    "₹": ("INR",),
+    "₩": ("KRW",),
+}
+"""The currencies that each sign can mean, likeliest first."""
+
+_UNIT = rf"[A-Za-z]{{3}}|[A-Z]{{0,2}}[{''.join(SIGNS)}]"
+_WRITTEN = re.compile(rf"([-−]?)({_UNIT})?\s*([-−]?)(\d(?:[\d.,'’\s]*\d)?|[.,]\d+)\s*({_UNIT})?")
+_GROUPED = r"(\d*|[1-9]\d{{0,2}}(?:[{0}'’\s]\d{{2,3}})*[{0}'’\s]\d{{3}})(?:[{1}](\d+))?"
+_STYLES = {".": re.compile(_GROUPED.format(",", ".")), ",": re.compile(_GROUPED.format(".", ","))}
+
+
+def decimals(currency: str) -> int:
+    return _DECIMALS.get(currency, 2)
+
+
+def readings(text: str) -> dict[str, Decimal]:
+    """The number under each decimal mark that fits it: "49,50" has one reading, "1,234" has two, a word has none."""
+    written = _WRITTEN.fullmatch(text.strip())
+    if not written:
+        return {}
+    sign = "-" if written[1] or written[3] else ""
+    found = {mark: style.fullmatch(written[4]) for mark, style in _STYLES.items()}
+    return {mark: Decimal(f"{sign}0{re.sub(r'[^0-9]', '', n[1])}.{n[2] or 0}") for mark, n in found.items() if n}
+
+
+def currencies(text: str) -> tuple[str, ...]:
+    """What the signs or codes around an amount allow; empty for a bare number."""
+    written = _WRITTEN.fullmatch(text.strip())
+    units = sorted(filter(None, (written[2], written[5])), key=str.isalpha) if written else []
+    return SIGNS.get(units[-1][-1], (units[-1].upper(),)) if units else ()
+
+
+class Money(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    minor: int
+    currency: str = Field(pattern="^[A-Z]{3}$")
+
+    @classmethod
+    def parse(cls, text: str, currency: str) -> Self:
+        """Raises ValueError, with a clause that says why, unless the text is an exact amount in this currency."""
+        if currency not in (currencies(text) or [currency]):
+            raise ValueError(f"{text!r} is not in {currency}")
+        places = decimals(currency)
+        # No price has three decimals unless its currency has, so elsewhere "1,234" and "1.234" are thousands.
+        found = sorted(readings(text).values(), key=abs, reverse=places != 3)
+        minor = found[0].scaleb(places) if found else None
+        if minor is None or minor != minor.to_integral_value():
+            raise ValueError(f"{text!r} is not an amount in {currency}")
+        return cls(minor=int(minor), currency=currency)
+
+    @property
+    def number(self) -> str:
+        """As in "1234.50"."""
+        return f"{Decimal(self.minor).scaleb(-decimals(self.currency)):f}"
+
+    def __str__(self) -> str:
+        return f"{self.number} {self.currency}"
+
+    def is_written(self, text: str) -> bool:
+        try:
+            return self.parse(text, self.currency) == self
+        except ValueError:
+            return False
+
+
+def total(amounts: Iterable[Money | None]) -> Money | None:
+    """None if there is no money among them."""
+    present = [money for money in amounts if money]
+    if len({money.currency for money in present}) > 1:
+        raise ValueError("amounts in different currencies have no total")
+    return Money(minor=sum(money.minor for money in present), currency=present[0].currency) if present else None

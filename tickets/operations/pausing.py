@@ -1,0 +1,35 @@
+"""The brake. While the desk is paused, nothing is sent or done that a person has not approved."""
+
+from tickets import actors, events
+from tickets.models import ApprovalState
+from tickets.operations import steps
+from tickets.store import Store
+
+_KEY = "paused_by"
+
+
+def paused_by(store: Store) -> str | None:
+    return store.meta.get(_KEY)
+
+
+def pause(store: Store, actor: str) -> int:
+    """Returns how many replies it stopped on their way out."""
+    with store.transaction():
+        if not paused_by(store):
+            store.meta.set(_KEY, actor)
+            store.journal.append(None, actor, events.Paused())
+            store.notices.post("paused", f"Paused by {actor}: nothing is sent or done without a person's approval.")
+        waiting = store.approvals.in_state(ApprovalState.PENDING) + store.approvals.in_state(ApprovalState.HELD)
+        alone = [approval for approval in waiting if not actors.is_person(approval.approver)]
+        for approval in alone:
+            steps.void_approval(store, store.tickets.get(approval.ticket_id), actor, "paused")
+        return len(alone)
+
+
+def resume(store: Store, actor: str) -> None:
+    """Drafts made during the pause stay with a person."""
+    with store.transaction():
+        if paused_by(store):
+            store.meta.delete(_KEY)
+            store.journal.append(None, actor, events.Resumed())
+            store.notices.clear("paused")
