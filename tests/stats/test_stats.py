@@ -14,7 +14,7 @@ from tickets.events import Content
 from tickets.mail.parse import parse
 from tickets.models import Draft, Escalation, Item, Reason
 from tickets.operations import delivery, intake, review, triage, work
-from tickets.store.stats import Usage, usage_of
+from tickets.store.stats import Usage
 
 AI = actors.ai("supervisor")
 
@@ -261,12 +261,12 @@ def test_revisions_by_who_asked(days):
 
 
 def test_one_unknown_price_makes_every_total_over_it_unknown(days):
-    known = days.open(call(), call())
+    days.open(call(), call())
     days.wait(days=1)
     days.open(call())
     spend = days.figures().spend
     assert (spend.total, spend.cost_micros_per_ticket) == (Usage(3, 300, 60, 21, 9, 4500), 2250)
-    mixed = days.open(call(), call("own/model", None))
+    days.open(call(), call("own/model", None))
     figures = days.figures(3)
     assert [day.cost_micros for day in figures.days] == [0, 3000, None]
     assert {model: usage.cost_micros for model, usage in figures.spend.by_model.items()} == {
@@ -275,7 +275,6 @@ def test_one_unknown_price_makes_every_total_over_it_unknown(days):
     }
     assert (figures.spend.total.input_tokens, figures.spend.total.cost_micros) == (500, None)
     assert "Cost per ticket: unknown" in report(figures)
-    assert [usage_of(days.store, ticket_id).cost_micros for ticket_id in (known, mixed)] == [3000, None]
 
 
 def test_unanswered_questions_come_most_asked_first(days):

@@ -40,14 +40,12 @@ class Usage:
 _DURING = "at >= :start AND at < :end"
 _OPENED = "created_at >= :start_epoch AND created_at < :end_epoch AND status != 'parked'"
 
-_USAGE = """
-    count(*),
-    coalesce(sum(json_extract(body, '$.input_tokens')), 0),
-    coalesce(sum(json_extract(body, '$.output_tokens')), 0),
-    coalesce(sum(json_extract(body, '$.cache_read_tokens')), 0),
-    coalesce(sum(json_extract(body, '$.cache_write_tokens')), 0),
-    iif(count(json_extract(body, '$.cost_micros')) = count(*),
-        coalesce(sum(json_extract(body, '$.cost_micros')), 0), NULL)
+_USAGE = f"""
+    SELECT json_extract(body, '$.model') AS model, count(*),
+        sum(json_extract(body, '$.input_tokens')), sum(json_extract(body, '$.output_tokens')),
+        sum(json_extract(body, '$.cache_read_tokens')), sum(json_extract(body, '$.cache_write_tokens')),
+        iif(count(json_extract(body, '$.cost_micros')) = count(*), sum(json_extract(body, '$.cost_micros')), NULL)
+    FROM counted_events WHERE kind = 'model_called' AND {_DURING} GROUP BY model
 """
 
 _FIRST_REPLIES = f"""
@@ -185,11 +183,7 @@ class Span:
 
     def usage(self) -> dict[str, Usage]:
         """By model."""
-        rows = self._rows(
-            f"SELECT json_extract(body, '$.model') AS model, {_USAGE} FROM counted_events"
-            f" WHERE kind = 'model_called' AND {_DURING} GROUP BY model"
-        )
-        return {model: Usage(*figures) for model, *figures in rows}
+        return {model: Usage(*figures) for model, *figures in self._rows(_USAGE)}
 
     def tickets_with_model_calls(self) -> int:
         return self._number(
@@ -211,9 +205,3 @@ def overdue(store: Store, now: datetime) -> int:
     statuses = [status for status in BACKLOG if status is not Status.SNOOZED]
     sql = f"SELECT count(*) FROM tickets WHERE status IN ({', '.join('?' * len(statuses))}) AND due_at < ?"
     return int(store.db.execute(sql, [*statuses, now.timestamp()]).fetchone()[0])
-
-
-def usage_of(store: Store, ticket_id: int) -> Usage:
-    """All of one ticket's model calls."""
-    sql = f"SELECT {_USAGE} FROM events WHERE ticket_id = ? AND kind = 'model_called'"
-    return Usage(*store.db.execute(sql, (ticket_id,)).fetchone())
