@@ -7,4 +7,9 @@ from agents.library import Library
 
 
 def make_engine(config: AgentsConfig, library: Library) -> Engine:
+    if config.engine.kind == "claude":
+        # Imported here because the SDK takes seconds to load.
+        from agents.engines.claude.engine import ClaudeEngine
+
+        return ClaudeEngine(config, library.home)
     return LocalEngine(config)

@@ -1,0 +1,106 @@
+"""One model call on a ticket: within budget, journalled, and never paid for twice after a crash."""
+
+import re
+from dataclasses import replace
+
+from agents.case import Escalate
+from agents.engines.claude import costs
+from agents.engines.claude.api import Api
+from agents.engines.claude.costs import Spend
+from agents.engines.claude.outage import Outage
+from agents.engines.claude.wire import Fault, Json, Response
+from agents.engines.settings import EngineSettings
+from agents.trail import Trail
+from tickets import actors, events
+from tickets.errors import ClaimLost
+from tickets.events import Content
+from tickets.models import Reason
+from tickets.operations import work
+
+_ASKS_FOR_MORE = (events.Approved, events.HandedBack, events.Retried, events.RevisionRequested, events.Rerouted)
+
+
+class Caller:
+    def __init__(self, api: Api, settings: EngineSettings) -> None:
+        self._api = api
+        self._settings = settings
+        self._outage = Outage()
+
+    async def call(self, trail: Trail, role: str, prompt_version: str, request: Json) -> Response:
+        store, parts = trail.store, _parts(request)
+        if finished := _finished_before(trail, parts):
+            return finished
+
+        def go_ahead() -> None:
+            work.held(store, trail.claim)
+            self._outage.refuse_while_paused(store)
+            self._keep_to_budget(trail)
+
+        try:
+            response = await self._api.send(request, go_ahead)
+        except Fault as fault:
+            self._outage.failed(store, trail.claim.ticket_id, fault)
+            raise
+        self._outage.answered(store)
+        self._record(trail, role, self._event(request["model"], prompt_version, parts, response))
+        return response
+
+    def _keep_to_budget(self, trail: Trail) -> None:
+        budget, unattended = self._settings.budget, trail.calls_since(*_ASKS_FOR_MORE)
+        for whose, setting, spent, usd, tokens in (
+            ("This ticket", "ticket", costs.total(unattended), budget.ticket_usd, budget.ticket_tokens),
+            ("Today the desk", "day", costs.of_today(trail.store), budget.day_usd, budget.day_tokens),
+        ):
+            if spent.micros >= usd * 1e6 or spent.tokens >= tokens:
+                cap = f"{setting}_tokens = {tokens}" if spent.tokens >= tokens else f"{setting}_usd = {usd:g}"
+                raise Escalate(Reason.BUDGET, f"{whose} has reached its cap, {cap} in [engine.budget]: {spent}.")
+
+    def _event(self, model: str, prompt_version: str, parts: list[Content], response: Response) -> events.ModelCalled:
+        return events.ModelCalled(
+            # A chained field holds only a plain token, which a model's name on a private server need not be.
+            model=re.sub(r"[^A-Za-z0-9_.:/+-]", "_", model)[-100:],
+            prompt_version=prompt_version,
+            request=parts,
+            response=Content.of(response),
+            input_tokens=response.usage.input_tokens,
+            output_tokens=response.usage.output_tokens,
+            cache_read_tokens=response.usage.cache_read_input_tokens,
+            cache_write_tokens=response.usage.cache_creation_input_tokens,
+            cost_micros=costs.cost_micros(self._settings, model, response.usage),
+        )
+
+    def _record(self, trail: Trail, role: str, event: events.ModelCalled) -> None:
+        store, spend = trail.store, Spend.of_call(vars(event))
+        try:
+            with store.transaction():
+                trail.record(role, event)
+                costs.add_to_today(store, spend)
+        except ClaimLost:
+            # The ticket is no longer ours to write to, and may be erased. The money is spent all the same.
+            figures = replace(event, request=[], response=Content.of(None, shared=True))
+            with store.transaction():
+                store.journal.append(None, actors.ai(role), figures)
+                costs.add_to_today(store, spend)
+            raise
+
+
+def _parts(request: Json) -> list[Content]:
+    """The request without its messages; then, for each message, its role and each of its blocks.
+
+    Cut this finely, a prompt is stored once for the desk, and a mail or a passage once for the ticket.
+    """
+    parts = [Content.of({key: value for key, value in request.items() if key != "messages"}, shared=True)]
+    for message in request["messages"]:
+        parts += [Content.of({"role": message["role"]}, shared=True), *map(Content.of, message["content"])]
+    return parts
+
+
+def _finished_before(trail: Trail, parts: list[Content]) -> Response | None:
+    """The answer to this very request, if a process got it and then stopped before it finished the ticket."""
+    journal = trail.store.journal
+    for entry in trail.interrupted_calls:
+        stored = entry.fields["request"]
+        if len(stored) == len(parts) and [journal.content(part["content"]) for part in stored] == parts:
+            trail.interrupted_calls.remove(entry)
+            return Response.model_validate(journal.resolve(entry.fields["response"]))
+    return None
