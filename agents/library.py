@@ -1,21 +1,18 @@
 """What a desk knows: its workers, router, help centre, procedures and customer records."""
 
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from agents.config import AgentsConfig
 from agents.knowledge.help_centre import HelpCentre
-from agents.knowledge.meaning import load_embedder
+from agents.knowledge.meaning import Embed, NoModel, load_embedder
+from agents.knowledge.progress import Report
 from agents.routing.router import Router
 from agents.tools import Tool
 from agents.tools.procedures import Procedures
 from agents.tools.records import Records
 from agents.workers import load_workers
 from tickets.errors import DeskError
-
-Report = Callable[[str], None]
-"""Takes a line about slow work, such as a download, and an empty line when there is nothing more to say."""
 
 
 class Library:
@@ -26,11 +23,18 @@ class Library:
         self._config = config
         self._refreshing = threading.Lock()
         self.workers = load_workers(home / "workers")
-        self.router = Router(config.gate)
-        embed = load_embedder(config.knowledge, report)
-        self.help_centre = HelpCentre(home / "knowledge", embed, config.knowledge, config.reply.article_url)
+        self.router = Router(config.gate, home)
+        self.embed: Embed | None = None
+        handicap = ""
+        try:
+            self.embed = load_embedder(config.knowledge, report)
+        except NoModel as error:
+            handicap = str(error)
+        self.help_centre = HelpCentre(
+            home, self.embed, config.knowledge, config.reply.article_url, lambda line: report(line or handicap)
+        )
         self.records = Records(home / "records")
-        self.procedures = Procedures(home / "procedures", self.records, embed)
+        self.procedures = Procedures(home / "procedures", self.records, self.embed)
         self.tools: dict[str, Tool] = {tool.name: tool for tool in (self.procedures, self.help_centre, self.records)}
         self.refresh()
 
@@ -39,6 +43,7 @@ class Library:
         with self._refreshing:
             self.workers = load_workers(self.home / "workers")
             self._check_names()
+            self.router.refresh(self.workers)
             self.records.refresh()
             self.procedures.refresh(self.workers)
             self.help_centre.refresh()

@@ -1,63 +1,127 @@
-"""Searches the help centre by meaning and by words, and says when the best passage is not clearly the one."""
+"""Finds the passage that answers a question, and says when the nearest one is not clearly it."""
 
-import math
-from collections import Counter
+import re
 from collections.abc import Collection
 from pathlib import Path
+from urllib.parse import quote
 
-from agents.knowledge.articles import Passage, read_article
+from agents.knowledge.articles import Passage
+from agents.knowledge.index import Index
 from agents.knowledge.meaning import Embed
+from agents.knowledge.progress import Report
+from agents.knowledge.ranking import NEAREST, Match, Ranking
+from agents.knowledge.requests import gist, specifics
 from agents.knowledge.settings import KnowledgeSettings
-from agents.knowledge.words import keywords
+from agents.knowledge.words import sentences
 from agents.tools import Query
-from agents.watch import Watched
 from tickets.models import Evidence
 
-_NEAREST = 3
-_LEAST_SCORE = 0.4
+MORE = "More on this:"
+"""Introduces the link under a passage."""
+
+# Many help centres follow a form. A question is then most like the part that restates it, but is answered by another.
+_REMEDY = re.compile(
+    r"(?:the )?(?:answer|solutions?|resolution|resolving the \w+|remediation|remedy|fix(?:es)?|workarounds?"
+    r"|how to fix(?: it| this)?|what to do)(?:(?:/| and ).*)?:?",
+    re.I,
+)
+_PREAMBLE = re.compile(
+    r"(?:the )?(?:question|problem|issue|symptoms?|causes?|abstract|summary|overview|introduction|environment"
+    r"|diagnosing the \w+|applies to)(?: ?\(.*\))?:?",
+    re.I,
+)
+_APPENDIX = re.compile(r"related(?: \w+)?|see also|references|(?:table of )?contents|in this article|change history", re.I)
+
+
+def _name(source: str, number: int) -> str:
+    return f"article:{source}#{number}"
+
+
+def _source(name: str) -> str:
+    return name.removeprefix("article:").rpartition("#")[0]
 
 
 class HelpCentre:
     name = "help_centre"
     description = "Searches the help centre and returns the nearest passages."
 
-    def __init__(self, folder: Path, embed: Embed | None, settings: KnowledgeSettings, article_url: str) -> None:
+    def __init__(
+        self, home: Path, embed: Embed | None, settings: KnowledgeSettings, article_url: str, report: Report
+    ) -> None:
         self._embed = embed
         self._settings = settings
         self._article_url = article_url
-        self._watched = Watched(folder, "**/*.md", lambda path: read_article(path, folder))
-        self._words: dict[Passage, set[str]] = {}
+        self._index = Index(home / "knowledge", home / "index.db", embed, report)
+        self._ranking = Ranking([])
 
     def refresh(self) -> None:
-        if self._watched.refresh():
-            passages = [passage for article in self._watched.files.values() for passage in article]
-            self._words = {passage: set(keywords(f"{passage.title} {passage.text}")) for passage in passages}
+        if self._index.refresh():
+            self._ranking = Ranking(self._index.rows.values())
 
     def look_up(self, query: Query) -> list[Evidence]:
-        return self.search(f"{query.hint}\n{query.text}".strip(), query.rejected)
+        if not query.hint:
+            return self.search(query.text, query.rejected)
+        # An operator who names what to look for is believed, even within the article that they turned down.
+        named = self.search(query.hint, query.rejected)
+        if named and named[0].confident:
+            return named
+        turned_down = {_source(name) for name in query.rejected}
+        return self._search(f"{gist(query.text)}\n\n{query.hint}", query.rejected, turned_down)
 
     def search(self, text: str, rejected: Collection[str] = ()) -> list[Evidence]:
-        scores = {passage: score for passage, score in self._scores(text).items() if passage.id not in rejected}
-        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-        if not ranked:
+        """The nearest passages, best first. Only the first can be confident."""
+        return self._search(gist(text), rejected, set())
+
+    def _search(self, question: str, rejected: Collection[str], without: set[str]) -> list[Evidence]:
+        matches = self._ranking.matches(question, self._embed(question) if self._embed else None, without)
+        choices = [(match, _quotable(match, rejected)) for match in matches]
+        if spent := {match.source for match, numbers in choices if not numbers}:
+            return self._search(question, rejected, without | spent)
+        if not choices:
             return []
-        rival = next((scores[passage] for passage in ranked if passage.source != ranked[0].source), 0.0)
-        is_clear = scores[ranked[0]] >= max(_LEAST_SCORE, rival + self._settings.margin)
-        return [self._evidence(passage, is_clear and passage is ranked[0]) for passage in ranked[:_NEAREST]]
+        best, (first, *others) = choices[0]
+        is_clear = best.chance >= self._settings.confident and bool(specifics(question))
+        # If the article is right, the section may still be wrong; if it may be wrong, other articles matter more.
+        siblings = [(best, number) for number in others]
+        rivals = [(match, numbers[0]) for match, numbers in choices[1:]]
+        spare = siblings[:1] + rivals if is_clear else rivals + siblings
+        nearest = [self._evidence(match, number, confident=False) for match, number in spare[: NEAREST - 1]]
+        return [self._evidence(best, first, confident=is_clear), *nearest]
 
-    def _scores(self, text: str) -> dict[Passage, float]:
-        asked, index = set(keywords(text)), self._words
-        holders = Counter(word for words in index.values() for word in words & asked)
-        rarity = {word: math.log(1 + len(index) / (1 + holders[word])) for word in asked}
-        total = sum(rarity.values()) or 1.0
-        by_words = {passage: sum(rarity[word] for word in words & asked) / total for passage, words in index.items()}
-        if not (embed := self._embed):
-            return by_words
-        return {p: 0.75 * float(embed(text) @ embed(f"{p.title}\n{p.text}")) + 0.25 * by_words[p] for p in index}
-
-    def _evidence(self, passage: Passage, confident: bool) -> Evidence:
-        link = self._article_url.replace("{slug}", passage.source.removesuffix(".md"))
-        text = f"{passage.text}\n\nMore on this: {link}" if link else passage.text
+    def _evidence(self, match: Match, number: int, *, confident: bool) -> Evidence:
+        passage = match.article.passages[number]
+        link = self._article_url.replace("{slug}", quote(match.source[: -len(".md")]))
         return Evidence(
-            id=passage.id, kind="article", source=passage.source, title=passage.title, text=text, confident=confident
+            id=_name(match.source, number),
+            kind="article",
+            source=match.source,
+            title=" › ".join(filter(None, [match.article.title, passage.heading])),
+            text=_standing_alone(passage) + (f"\n\n{MORE} {link}" if link else ""),
+            confident=confident,
         )
+
+
+def _is(kind: re.Pattern[str], passage: Passage) -> bool:
+    return kind.fullmatch(passage.heading.rpartition(" › ")[2]) is not None
+
+
+def _quotable(match: Match, rejected: Collection[str]) -> list[int]:
+    """The numbers of the article's passages that could be sent as the answer, best first."""
+    passages = match.article.passages
+    ranked = sorted(range(len(passages)), key=lambda number: -match.passage_scores[number])
+    parent = passages[ranked[0]].heading.rpartition(" › ")[0]
+    # In the article's order, because the first steps of a remedy cannot be skipped.
+    remedies = [n for n, p in enumerate(passages) if _is(_REMEDY, p) and p.heading.rpartition(" › ")[0] == parent]
+    useful = [n for n in ranked if not _is(_PREAMBLE, passages[n]) and not _is(_APPENDIX, passages[n])]
+    return [number for number in remedies or useful or ranked if _name(match.source, number) not in rejected]
+
+
+def _standing_alone(passage: Passage) -> str:
+    """The text, under its heading if it would be unclear without: "On Android", "Can I get a refund?"."""
+    heading = passage.heading.rpartition(" › ")[2]
+    if not heading or _is(_REMEDY, passage) or _is(_PREAMBLE, passage):
+        return passage.text
+    about, opening = specifics(heading), specifics(" ".join(sentences(passage.text)[:1]))
+    if heading.endswith("?") or len(about & opening) * 2 < len(about):
+        return f"{heading}{'' if heading.endswith(('?', ':')) else ':'}\n{passage.text}"
+    return passage.text

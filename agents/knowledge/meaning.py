@@ -2,41 +2,38 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from agents.encoder import Encoder, Floats
+from agents.knowledge.progress import Report
+from agents.knowledge.requests import clauses, gist
 from agents.knowledge.settings import KnowledgeSettings
-from agents.knowledge.words import keywords, sentences
-
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+from agents.knowledge.words import sentences, terms
+from tickets.errors import DeskError
+from tickets.text import one_line
 
 Embed = Callable[[str], Floats]
 
 
-def _fetch(name: str, report: Callable[[str], None]) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(REPOSITORY, name)
-    if isinstance(cached, str):
-        return Path(cached)
-    report("Downloading the search model (23 MB, once)…")
-    return Path(hf_hub_download(REPOSITORY, name, token=False))
+class NoModel(DeskError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"Search works on words alone: {why}.")
 
 
-def load_embedder(settings: KnowledgeSettings, report: Callable[[str], None]) -> Embed | None:
+def load_embedder(settings: KnowledgeSettings, report: Report) -> Embed:
     if not settings.search_model:
-        report("Search works on words alone: search_model is off in desk.toml.")
-        return None
+        raise NoModel("search_model is off in desk.toml")
+    from agents.knowledge.download import cached_model, download_model
+
     try:
-        model, tokenizer = (_fetch(name, report) for name in FILES)
-    except Exception as error:
-        report(f"Search works on words alone: its model could not be downloaded ({type(error).__name__}).")
-        return None
-    report("")
-    encoder = Encoder(model, tokenizer, max_tokens=256)
+        model, tokenizer = cached_model() or download_model(report)
+    except DeskError as error:
+        raise NoModel(f"its model could not be downloaded ({error}); the next start tries again") from error
+    try:
+        encoder = Encoder(model, tokenizer, max_tokens=256)
+    except Exception as error:  # ONNX Runtime's errors have no narrower base.
+        raise NoModel(f"its model does not load ({one_line(str(error), 120)}); delete {model.parents[3]}") from error
 
     @lru_cache(4096)
     def embed(text: str) -> Floats:
@@ -46,10 +43,15 @@ def load_embedder(settings: KnowledgeSettings, report: Callable[[str], None]) ->
     return embed
 
 
+def likeness(embed: Embed | None, text: str, other: str) -> float:
+    """How much two short texts are about the same thing: from 0 to 1."""
+    if embed:
+        return max(float(embed(text) @ embed(other)), 0.0)
+    said, wanted = set(terms(text)), set(terms(other))
+    return len(said & wanted) / max(min(len(said), len(wanted)), 2)
+
+
 def similarity(embed: Embed | None, text: str, examples: Sequence[str]) -> float:
     """How near the text, or any sentence of it, comes to one of the examples: from 0 to 1."""
-    parts = [text, *sentences(text)]
-    if embed:
-        return max(float(embed(part) @ embed(example)) for part in parts for example in examples)
-    said = set(keywords(text))
-    return max(len(said & wanted) / max(len(wanted), 2) for wanted in (set(keywords(e)) for e in examples))
+    parts = [gist(text), *sentences(gist(text)), *clauses(gist(text))]
+    return max(likeness(embed, part, example) for part in parts for example in examples)

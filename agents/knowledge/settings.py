@@ -8,5 +8,5 @@ from tickets.settings import Section
 class KnowledgeSettings(Section):
     search_model: bool = True
     """Search by meaning as well as by words. The model (23 MB) downloads once from huggingface.co."""
-    margin: float = Field(0.08, ge=0)
-    """How far the best article must lead the next before it is quoted. Higher answers less, and errs less."""
+    confident: float = Field(0.65, gt=0, le=1)
+    """How likely an article must be the right one before it is quoted. Higher answers less, and errs less."""

@@ -1,21 +1,22 @@
-"""Words and sentences."""
+"""Words, sentences, and the terms that search compares."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
+
+import snowballstemmer
 
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n")
+# A version or an error code, such as 8.5.1 or SYNC-401: whole, it says far more than its pieces.
+_COMPOUND = re.compile(r"\b\w+(?:[.-]\w+)+")
 _COMMON = frozenset(
-    """a about again all also am an and any anything are as at be been but by can cannot could d dear did didn do does
-    doesn don for from get got had has hasn have haven hello hey hi how i if in is isn it its just ll m me my no not now
-    of on or our please re regards s so some something t thank thanks that the their them then there they this to up us
-    ve very was we were what when where which who why will with won would you your""".split()  # noqa: SIM905
-)
-# Words that say something is the matter, but not what.
-_UNSPECIFIC = frozenset(
-    """account anymore app asap bill billing broke broken check error fix help issue look looks matter need odd off
-    problem question right seem seems site sort stopped strange thing today trouble urgent weird work working works
-    wrong""".split()  # noqa: SIM905
+    """a able about again all also am an and any anyone anything are aren as assistance at be been but by can cannot
+    cant could couldn d dear did didn didnt do does doesn doesnt don dont for from get got guide had has hasn have haven
+    hello help hey hi how i if im in into is isn isnt it its ive just know like ll looking m me my need no not now of on
+    one or our please pls possible re regards s should so some something t thank thanks that the their them then there
+    they this to try trying up us ve very want was wasn way we were what when where which who why will with won wont
+    would you your""".split()  # noqa: SIM905
 )
 
 
@@ -27,14 +28,19 @@ def keywords(text: str) -> list[str]:
     return [word for word in words(text) if word not in _COMMON]
 
 
+@lru_cache(100_000)
+def _stem(word: str) -> str:
+    # A stemmer holds state, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    codes = [code for code in _COMPOUND.findall(text.casefold()) if any(map(str.isdigit, code))]
+    return [*map(_stem, keywords(text)), *codes]
+
+
 def sentences(text: str) -> list[str]:
     return [" ".join(part.split()) for part in _SENTENCE_END.split(text) if _WORD.search(part)]
-
-
-def is_vague(request: str) -> bool:
-    """True when all that the request says is that something is wrong. A name under it may be the one other word."""
-    said = set(keywords(request))
-    return bool(said & _UNSPECIFIC) and len(said - _UNSPECIFIC) <= request.count("\n") // 3
 
 
 def overlap(text: str, other: str) -> float:

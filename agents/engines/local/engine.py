@@ -4,7 +4,8 @@ from agents import reply
 from agents.board import Board
 from agents.case import Assignment, Case
 from agents.config import AgentsConfig
-from agents.knowledge.words import is_vague, overlap
+from agents.knowledge.requests import is_vague
+from agents.knowledge.words import overlap
 from agents.plan import Answer, Ask, Concern, Decision, Finding, Plan, Revision, Task, Verdict
 from tickets.models import Direction, Evidence
 from tickets.text import one_line
@@ -16,7 +17,7 @@ _SAME_ADVICE = 0.6
 class LocalEngine:
     name = "local"
 
-    def __init__(self, config: AgentsConfig) -> None:
+    def __init__(self, config: AgentsConfig, library: object = None) -> None:
         self._config = config
 
     async def plan(self, case: Case) -> Plan:
