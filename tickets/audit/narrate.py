@@ -1,13 +1,13 @@
 """Tells a ticket's history in words, for the terminal, the TUI and the case file alike."""
 
 import difflib
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from tickets.audit.replay import as_json
+from tickets.audit import sections
+from tickets.audit.sections import Fields
 from tickets.models import Priority
+from tickets.money import Money
 from tickets.store.journal import ERASED, Entry
 from tickets.text import count, one_line
 
@@ -22,153 +22,124 @@ class Step:
     """Against the draft before; each line starts with "+", "-" or a space."""
 
 
-Fields = dict[str, Any]
-Told = tuple[str, dict[str, str]]
+def words(token: str) -> str:
+    return token.replace("_", " ")
 
 
-def _bullets(lines: list[str]) -> str:
-    return "\n".join(f"• {line}" for line in lines)
+def deed(started: Fields) -> str:
+    """What an action was, from the fields that outlive erasure: "refund of 49.00 USD"."""
+    if started["amount"] is None:
+        return words(started["name"])
+    return f"{words(started['name'])} of {Money(minor=started['amount'], currency=started['currency'])}"
 
 
-def _message(fields: Fields) -> Told:
-    mail = fields["mail"]
+def _message(fields: Fields) -> str:
     titles = {"in": "The customer wrote", "out": "We replied", "note": "Private note"}
-    headers = {"From": mail.get("sender"), "To": ", ".join(mail.get("to", [])), "Subject": mail.get("subject")}
-    return "Automated mail arrived" if fields["automated"] else titles[fields["direction"]], {
-        "Headers": "\n".join(f"{name}: {value}" for name, value in headers.items() if value),
-        "Text": mail.get("text", ""),
-        "Attachments": _bullets([attachment["name"] for attachment in mail.get("attachments", [])]),
-    }
+    return "Automated mail arrived" if fields["automated"] else titles[fields["direction"]]
 
 
-def _gate(fields: Fields) -> Told:
-    scores = ", ".join(f"{name} {score:.0%}" for name, score in fields["routing"]["scores"].items())
-    return "Passed the sensitive gate" if fields["passed"] else "Stopped at the gate", {
-        "Router": scores,
-        "Settings then": json.dumps(fields["settings"]),
-    }
+def _model_call(fields: Fields) -> str:
+    tokens_in = fields["input_tokens"] + fields["cache_read_tokens"] + fields["cache_write_tokens"]
+    cost = "" if fields["cost_micros"] is None else f", ${fields['cost_micros'] / 1e6:.4f}"
+    return f"Called {fields['model']}: {tokens_in:,} tokens in, {fields['output_tokens']:,} out{cost}"
 
 
-def _plan(fields: Fields) -> Told:
-    plan = fields["plan"]
-    tasks = [
-        f"{task['worker']}: ask {', '.join(map(str, task['asks']))}"
-        + (f", after {' and '.join(task['depends_on'])}" if task.get("depends_on") else "")
-        for task in plan["tasks"]
-    ]
-    return f"Plan: {' + '.join(fields['workers']) or 'no worker'}, {fields['confidence']:.0%} sure", {
-        "Why": plan["reason"],
-        "Asks": "\n".join(f"{ask['id']}. “{ask['quote']}”" for ask in plan["asks"]),
-        "Tasks": _bullets(tasks),
-    }
-
-
-def _look_up(fields: Fields) -> Told:
-    found = {
-        f"{item['title']} ({item['source']}{'' if item.get('confident', True) else ', not a clear match'})": item[
-            "text"
-        ]
-        for item in fields["found"]
-    }
-    tool = fields["tool"].replace("_", " ")
-    return f"Looked in {tool}: {count(len(found), 'result')}", {"Query": fields["query"], **found}
-
-
-def _model_call(fields: Fields) -> Told:
-    tokens = f"{fields['input_tokens']:,} tokens in, {fields['output_tokens']:,} out"
-    return f"Called {fields['model']}: {tokens}", {
-        "Prompt version": fields["prompt_version"],
-        "Request": json.dumps(fields["request"], indent=2, ensure_ascii=False),
-        "Response": json.dumps(fields["response"], indent=2, ensure_ascii=False),
-    }
-
-
-def _finding(fields: Fields) -> Told:
+def _finding(fields: Fields) -> str:
+    if fields["finding"] is ERASED:
+        return "Finding"
     answers = fields["finding"]["answers"]
-    sections = {
-        f"Ask {answer['ask']}: {'answered' if answer['answered'] else 'cannot answer'}": "\n\n".join(
-            filter(None, [answer["text"], _bullets(answer.get("evidence", []))])
-        )
-        for answer in answers
-    }
-    return f"Finding: {sum(answer['answered'] for answer in answers)} of {len(answers)} answered", sections
+    return f"Finding: {sum(answer['answered'] for answer in answers)} of {len(answers)} answered"
 
 
-def _review(fields: Fields) -> Told:
-    verdict = fields["verdict"]
-    return f"Review, round {fields['round']}: {fields['decision']}", {
-        "Why": verdict["reason"],
-        "Sent back": _bullets([f"{item['worker']}: {item['feedback']}" for item in verdict.get("revisions", [])]),
-        "Missed by the plan": _bullets([f"{item['worker']}: {item['summary']}" for item in verdict.get("missed", [])]),
-        "Reply": verdict.get("reply", ""),
-    }
+def _action(fields: Fields) -> str:
+    opening = "as a task for a person" if fields["state"] == "task" else "began"
+    return f"Action {fields['action_id']} {opening}: {deed(fields)}"
 
 
-def _draft(fields: Fields) -> Told:
-    draft = fields["draft"]
-    return f"Draft {fields['version']}", {"Text": draft["text"], "Warnings": _bullets(draft.get("warnings", []))}
+def _outcome(fields: Fields) -> str:
+    outcomes = {"done": "is done", "pending": "is accepted but not confirmed", "unknown": "has an unknown outcome"}
+    return f"Action {fields['action_id']} {outcomes.get(fields['state'], fields['state'])}"
 
 
-def _escalation(fields: Fields) -> Told:
-    escalation = fields["escalation"]
-    return "Taken over" if fields["reason"] == "taken_over" else f"Escalated: {fields['reason'].replace('_', ' ')}", {
-        "Why": escalation["detail"],
-        "The customer's words": escalation.get("quote", ""),
-        "Tried": _bullets(escalation.get("tried", [])),
-    }
+def _verdict(fields: Fields) -> str:
+    return "passed" if fields["passed"] else "failed"
 
 
-_TELLERS: dict[str, Callable[[Fields], Told]] = {
+# A title must hold when its event's content is erased.
+TITLES: dict[str, Callable[[Fields], str]] = {
     "message_added": _message,
-    "claimed": lambda f: (f"The {f['engine']} engine began", {}),
-    "released": lambda f: ("Put back, because its process stopped", {}),
-    "gated": _gate,
-    "planned": _plan,
-    "looked_up": _look_up,
+    "claimed": lambda f: f"The {f['engine']} engine began",
+    "released": lambda f: "Put back, because its process stopped",
+    "gated": lambda f: "Passed the sensitive gate" if f["passed"] else "Stopped at the gate",
+    "planned": lambda f: f"Plan: {' + '.join(f['workers']) or 'no worker'}, {f['confidence']:.0%} sure",
+    "looked_up": lambda f: f"Looked in {words(f['tool'])}: {count(len(f['found']), 'result')}",
     "model_called": _model_call,
     "found": _finding,
-    "worker_failed": lambda f: ("The worker failed", {"Error": f["error"]}),
-    "reviewed": _review,
-    "checked": lambda f: (f"Checks {'passed' if f['passed'] else 'failed'}", {"Problems": _bullets(f["problems"])}),
-    "drafted": _draft,
-    "escalated": _escalation,
-    "approved": lambda f: (f"Approved draft {f['version']}", {"To leave at": f["release_at"]}),
-    "approval_voided": lambda f: (f"Approval withdrawn: {f['cause'].replace('_', ' ')}", {}),
-    "revision_requested": lambda f: ("Asked for a revision", {"Feedback": f["guidance"]["feedback"][-1]}),
-    "rerouted": lambda f: (f"Re-routed to {' + '.join(f['workers'])}", {}),
-    "snoozed": lambda f: (f"Snoozed until {f['until']}", {}),
-    "merged": lambda f: (f"Merged ticket {f['source']} into {f['into']}", {}),
-    "assigned": lambda f: (f"Assigned to {f['assignee'] or 'nobody'}", {}),
-    "tagged": lambda f: (f"Tags: {', '.join(f['tags']) or 'none'}", {}),
-    "prioritised": lambda f: (f"Priority: {Priority(f['priority']).name.lower()}", {}),
-    "send_started": lambda f: ("Began to send", {"To": ", ".join(f["mail"]["to"] + f["mail"].get("cc", []))}),
-    "send_postponed": lambda f: (f"Sending put off until {f['until']}", {"Why": f["error"]}),
-    "sent": lambda f: ("Saved in outbox/, not mailed" if f["via"] == "outbox" else "Mailed", {}),
+    "worker_failed": lambda f: "The worker failed",
+    "reviewed": lambda f: f"Review, round {f['round']}: {f['decision']}",
+    "checked": lambda f: f"Checks {_verdict(f)}",
+    "cross_checked": lambda f: f"The independent check {_verdict(f)}",
+    "drafted": lambda f: f"Draft {f['version']}",
+    "escalated": lambda f: "Taken over" if f["reason"] == "taken_over" else f"Escalated: {words(f['reason'])}",
+    "approved": lambda f: f"Approved draft {f['version']}",
+    "approval_voided": lambda f: f"Approval withdrawn: {words(f['cause'])}",
+    "revision_requested": lambda f: "Asked for a revision",
+    "rerouted": lambda f: f"Re-routed to {' + '.join(f['workers'])}",
+    "handed_back": lambda f: "Handed back to the workers",
+    "retried": lambda f: "Given to the workers again",
+    "closed": lambda f: "Closed",
+    "snoozed": lambda f: f"Snoozed until {f['until']}",
+    "woke": lambda f: "Woke from its snooze",
+    "merged": lambda f: f"Merged ticket {f['source']} into {f['into']}",
+    "assigned": lambda f: "Assigned" if f["assignee"] is ERASED else f"Assigned to {f['assignee'] or 'nobody'}",
+    "tagged": lambda f: "Tags" if f["tags"] is ERASED else f"Tags: {', '.join(f['tags']) or 'none'}",
+    "prioritised": lambda f: f"Priority: {Priority(f['priority']).name.lower()}",
+    "erased": lambda f: "The customer was erased" if f["whole"] else "Another person's part was erased",
+    "redacted": lambda f: f"Message {f['message_id']} was kept, without that person",
+    "paused": lambda f: "Paused all acting alone",
+    "resumed": lambda f: "Resumed acting alone",
+    "reply_held": lambda f: "The reply waits for its actions",
+    "action_started": _action,
+    "action_retried": lambda f: f"Action {f['action_id']} was asked for again, under the same key",
+    "action_settled": _outcome,
+    "reply_freed": lambda f: "Every action is confirmed, so the reply may go",
+    "send_started": lambda f: "Began to send",
+    "send_postponed": lambda f: f"Sending put off until {f['until']}",
+    "sent": lambda f: "Saved in outbox/, not mailed" if f["via"] == "outbox" else "Mailed",
 }
 
 
 def _is_erased(value: object) -> bool:
-    return value == ERASED or (isinstance(value, list) and ERASED in value)
+    return value is ERASED or (isinstance(value, list) and any(item is ERASED for item in value))
 
 
-def _tell(entry: Entry) -> Told:
-    plain_title = entry.kind.replace("_", " ").capitalize()
-    if any(map(_is_erased, entry.fields.values())):
-        return f"{plain_title} ({ERASED})", {}
-    if teller := _TELLERS.get(entry.kind):
-        return teller(entry.fields)
-    shown = as_json(entry)
-    return plain_title, {name: json.dumps(shown[name], indent=2, ensure_ascii=False) for name in entry.fields}
+def _tell(entry: Entry) -> tuple[str, dict[str, str]]:
+    known = TITLES.get(entry.kind)
+    title = known(entry.fields) if known else words(entry.kind).capitalize()
+    erased = {name for name, value in entry.fields.items() if _is_erased(value)}
+    # A message reads the same without its raw form or an attachment.
+    if erased - {"raw", "files"}:
+        return f"{title} ({ERASED})", {}
+    told = sections.of(entry) if known else sections.verbatim(entry)
+    return f"{title} (partly {ERASED})" if erased else title, {name: text for name, text in told.items() if text}
+
+
+def _diff(before: str, after: str) -> list[str]:
+    old = before.splitlines()
+    return list(difflib.unified_diff(old, after.splitlines(), n=len(old), lineterm=""))[3:] if old else []
 
 
 def narrate(entries: list[Entry]) -> list[Step]:
-    steps, last_draft = [], ""
+    """`entries` are those of `replay`, with their content filled in."""
+    steps: list[Step] = []
+    last_drafts: dict[int | None, str] = {}
+    has_merged = len({entry.ticket_id for entry in entries}) > 1
     for entry in entries:
-        title, sections = _tell(entry)
-        diff: list[str] = []
-        if entry.kind == "drafted" and sections:
-            before, last_draft = last_draft.splitlines(), sections["Text"]
-            lines = difflib.unified_diff(before, last_draft.splitlines(), n=len(before), lineterm="")
-            diff = list(lines)[3:] if before else []
-        steps.append(Step(entry, one_line(title), {name: text for name, text in sections.items() if text}, diff))
+        title, told = _tell(entry)
+        diff = []
+        if entry.kind == "drafted":
+            text = told.get("Text", "")
+            diff = _diff(last_drafts.get(entry.ticket_id, ""), text) if text else []
+            last_drafts[entry.ticket_id] = text
+        steps.append(Step(entry, one_line(f"#{entry.ticket_id}: {title}" if has_merged else title), told, diff))
     return steps

@@ -13,11 +13,18 @@ class StoreFault(DeskError):
     """The database cannot be read or written. What was committed before is intact."""
 
 
+_DAMAGED = "{path} is damaged; restore it from a backup."
 _ADVICE = {
     "disk is full": "The disk that holds {path} is full; free some space and try again.",
-    "readonly": "{path} is read-only; check its permissions and its disk.",
+    "readonly": "{path} is read-only; check its disk and its permissions, and those of its -wal and -shm files.",
     "unable to open": "{path} cannot be opened; check its permissions.",
-    "malformed": "{path} is damaged; restore it from a backup.",
+    "image is malformed": _DAMAGED,
+    "malformed database schema": _DAMAGED,
+    "fts5: corrupt": _DAMAGED,
+    "vtable constructor failed": _DAMAGED,
+    "unsupported file format": _DAMAGED,
+    "Could not decode to UTF-8": _DAMAGED,
+    "no such table": _DAMAGED,
     "not a database": "{path} is damaged, or is not a desk's database; restore it from a backup.",
     "disk I/O error": "The disk that holds {path} reported an error; check that it is neither full nor failing.",
     "is locked": "{path} is locked by another program; close that and try again.",

@@ -7,17 +7,27 @@ import re
 import zlib
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from sqlite_utils import Database
 
 from tickets import clock
+from tickets.errors import DeskError
 from tickets.events import Content, Event
 from tickets.lifecycle import Status
 
 SCHEMA_VERSION = 1
 GENESIS = bytes(32)
-ERASED = "erased"
+SALT_BYTES = 16
+
+
+class _Absent(StrEnum):
+    ERASED = "erased"
+
+
+ERASED = _Absent.ERASED
+"""Stands for erased content. Test for it with `is`: a customer can write the word too."""
 
 _ENVELOPE = ("v", "seq", "at", "actor", "kind", "ticket", "status")
 _TOKEN = re.compile(r"[A-Za-z0-9_.:/+-]{1,100}")
@@ -28,8 +38,9 @@ def link(previous: bytes, body: bytes) -> bytes:
     return hashlib.sha256(previous + body).digest()
 
 
-def commitment(salt: bytes, data: bytes) -> str:
-    return hashlib.sha256(salt + data).hexdigest()
+def commitment(salt: bytes, is_json: bool, shared: bool, data: bytes) -> str:
+    """Covers the flags too, since they decide how the data is read and whether erasure reaches it."""
+    return hashlib.sha256(b"%b%d%d%b" % (salt, is_json, shared, data)).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,9 @@ class Entry:
 
 def parse(body: str) -> Entry:
     fields = json.loads(body)
-    _, seq, at, actor, kind, ticket_id, status = (fields.pop(key, None) for key in _ENVELOPE)
+    version, seq, at, actor, kind, ticket_id, status = (fields.pop(key, None) for key in _ENVELOPE)
+    if version > SCHEMA_VERSION:
+        raise DeskError(f"Event {seq} was written by a newer version of desk; upgrade to read it.")
     return Entry(seq, datetime.fromisoformat(at), actor, kind, ticket_id, status and Status(status), fields)
 
 
@@ -64,9 +77,9 @@ class Journal:
             raise RuntimeError("An event is appended in the transaction of the change that it records.")
         last, previous = self.head()
         at = clock.now()
-        fields = {name: self._chained(ticket_id, value) for name, value in vars(event).items()}
-        if not fields.keys().isdisjoint(_ENVELOPE):
+        if not vars(event).keys().isdisjoint(_ENVELOPE):
             raise TypeError(f"A field of {event.kind} has one of the envelope's names.")
+        fields = {name: self._chained(ticket_id, value) for name, value in vars(event).items()}
         envelope = (SCHEMA_VERSION, last + 1, clock.iso(at, "milliseconds"), actor, event.kind, ticket_id, status)
         body = _encode({key: value for key, value in zip(_ENVELOPE, envelope, strict=True) if value} | fields)
         self._db.execute(
@@ -77,6 +90,8 @@ class Journal:
 
     def _chained(self, ticket_id: int | None, value: object) -> object:
         match value:
+            case Content(shared=False) if ticket_id is None:
+                raise TypeError("Personal content belongs to a ticket, or erasure could not find it.")
             case Content():
                 return self._keep(None if value.shared else ticket_id, value)
             case list():
@@ -98,11 +113,11 @@ class Journal:
         if kept:
             content_id, salt = kept
         else:
-            salt = os.urandom(16)
+            salt = os.urandom(SALT_BYTES)
             content_id = self._db.execute(
                 "INSERT INTO content (ticket_id, checksum, is_json, data, salt) VALUES (?, ?, ?, ?, ?)", (*key, salt)
             ).lastrowid
-        return {"content": content_id, "sha256": commitment(salt, content.data)}
+        return {"content": content_id, "sha256": commitment(salt, content.is_json, content.shared, content.data)}
 
     def head(self) -> tuple[int, bytes]:
         row = self._db.execute("SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1").fetchone()
@@ -116,6 +131,14 @@ class Journal:
         row = self._db.execute(
             "SELECT body FROM events WHERE ticket_id = ? AND kind = coalesce(?, kind) ORDER BY seq DESC LIMIT 1",
             (ticket_id, kind),
+        ).fetchone()
+        return parse(row[0]) if row else None
+
+    def erasure(self, ticket_id: int) -> Entry | None:
+        """The event that emptied the whole ticket, if its customer was erased."""
+        row = self._db.execute(
+            "SELECT body FROM events WHERE ticket_id = ? AND kind = 'erased' AND json_extract(body, '$.whole')",
+            (ticket_id,),
         ).fetchone()
         return parse(row[0]) if row else None
 

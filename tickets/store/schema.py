@@ -26,6 +26,8 @@ def is_current(db: Database) -> bool:
     known = {path.stem for path in _FILES}
     if applied - known:
         raise DeskError("This desk was written by a newer version of desk; upgrade to open it.")
+    if not applied and set(db.table_names()) - {Migrations.migrations_table}:
+        raise DeskError("desk.db is some other program's database, and was left as it is.")
     return applied == known
 
 

@@ -23,5 +23,8 @@ def command(ticket_id: int, as_json: bool) -> None:
         return
     for step in narrate(entries):
         say(f"{step.entry.seq:>6}  {clock.iso(step.entry.at)}  {step.entry.actor:<14}  {step.title}")
-        for heading, text in ({"Changes": "\n".join(step.diff)} if step.diff else step.sections).items():
+        sections = step.sections
+        if step.diff:
+            sections = {"Changes": "\n".join(step.diff)} | {key: sections[key] for key in sections if key != "Text"}
+        for heading, text in sections.items():
             say(f"{'':8}{heading}:\n{textwrap.indent(text, ' ' * 10)}")

@@ -1,0 +1,180 @@
+"""Erases one person. Their own tickets are emptied; another customer's loses only what holds their words or address."""
+
+import quopri
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tickets import events
+from tickets.errors import DeskError, Refused
+from tickets.events import Content
+from tickets.lifecycle import Move, Status
+from tickets.models import Direction, Escalation, Mail, Reason, Ticket
+from tickets.operations import steps
+from tickets.store import Store, erasure
+from tickets.store.journal import ERASED
+
+_IDLE = (Status.ESCALATED, Status.WAITING, Status.RESOLVED, Status.PARKED)
+_EMPTIED: dict[str, Any] = {
+    "subject": "",
+    "customer": "",
+    "customer_name": "",
+    "tags": [],
+    "draft_version": None,
+    "guidance_id": None,
+    "last_message_id": 0,
+}
+
+
+@dataclass
+class Traces:
+    """Where a person is in the desk."""
+
+    address: str
+    names: set[str] = field(default_factory=set)
+    own: list[int] = field(default_factory=list)
+    """The tickets that are theirs."""
+    others: dict[int, set[int]] = field(default_factory=dict)
+    """Other customers' tickets, each with the content there that holds the address."""
+    wrote_on: dict[int, int] = field(default_factory=dict)
+    """Those of the others that they wrote on, each with the content of their first message there."""
+    shared: set[int] = field(default_factory=set)
+
+    @property
+    def address_pattern(self) -> str:
+        # Not the end of a longer address. In JSON a line break is a backslash and a letter.
+        return rf"(?i:(?:(?<!\w)(?<!\w[.+-])|(?<=\\[nrt])){re.escape(self.address)}(?![\w-]|\.\w))"
+
+    def wrote(self, mail: Mail) -> bool:
+        return mail.direction is Direction.IN and self.address in (mail.sender.lower(), mail.reply_to.lower())
+
+    def redact(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self.redact(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.redact(item) for item in value if not (isinstance(item, str) and item.lower() == self.address)]
+        if not isinstance(value, str):
+            return value
+        names = [rf"(?<![\w@.]){re.escape(name)}(?![\w@])" for name in sorted(self.names, key=len, reverse=True)]
+        return re.sub("|".join([self.address_pattern, *names]), f"[{ERASED}]", value)
+
+
+def find(store: Store, address: str) -> Traces:
+    traces = Traces(address.strip().lower())
+    if not re.fullmatch(r"[^@\s<>,]+@[^@\s<>,]+", traces.address):
+        raise DeskError(f"{address} is not a mail address; give one like ana@example.org.")
+    matching = erasure.content_matching(store, re.compile(traces.address_pattern.encode()), traces.address.encode())
+    traces.shared = matching.pop(None, set())
+    own = {ticket.id for ticket in store.tickets.of_customer(traces.address)}
+    for ticket_id in sorted(own.union(filter(None, matching))):
+        first_message = erasure.first_message_id(store, ticket_id)
+        for message_id, content_id, mail in erasure.mails(store, ticket_id):
+            if traces.wrote(mail):
+                traces.names.add(mail.sender_name if mail.sender.lower() == traces.address else mail.reply_to_name)
+                if message_id == first_message:
+                    own.add(ticket_id)
+                # The work on a merged ticket's messages is in its survivor's journal.
+                for holder in (ticket_id, store.tickets.survivor(ticket_id).id):
+                    traces.wrote_on[holder] = min(content_id, traces.wrote_on.get(holder, content_id))
+    traces.names.discard("")
+    traces.own = sorted(own)
+    others = set(traces.wrote_on).union(filter(None, matching)) - own
+    traces.others = {ticket_id: matching.get(ticket_id, set()) for ticket_id in sorted(others)}
+    return traces
+
+
+def erase(store: Store, outbox: Path, address: str, actor: str) -> Traces:
+    """After an interruption, erasing again finishes the job."""
+    with store.transaction():
+        traces = find(store, address)
+        for ticket_id in (*traces.own, *traces.others):
+            _stop(store, store.tickets.get(ticket_id), actor)
+        for ticket_id in traces.own:
+            _empty(store, store.tickets.get(ticket_id), actor)
+        for ticket_id in traces.others:
+            _redact(store, store.tickets.get(ticket_id), actor, traces)
+        if traces.shared:
+            erasure.delete_content(store, None, traces.shared)
+            store.journal.append(None, actor, events.Erased(sorted(traces.shared), whole=False))
+        naming = [number for number, text in erasure.unsaved_edits(store) if re.search(traces.address_pattern, text)]
+        erasure.delete_edits(store, {*traces.own, *traces.wrote_on, *naming})
+        # Before the commit, after which nothing would tell whose these files were.
+        _clear_outbox(outbox, traces)
+    erasure.scrub(store)
+    return traces
+
+
+def _stop(store: Store, ticket: Ticket, actor: str) -> None:
+    if steps.void_approval(store, ticket, actor, "erased").status is Status.SENDING or erasure.is_busy(
+        store, ticket.id
+    ):
+        raise Refused(
+            f"A reply or an action of ticket {ticket.id} is not settled; see `desk show {ticket.id}`, then erase."
+        )
+
+
+def _empty(store: Store, ticket: Ticket, actor: str) -> None:
+    doomed = erasure.content_of(store, ticket.id)
+    erasure.delete_content(store, ticket.id, doomed)
+    closing = None if ticket.status is Status.RESOLVED else Move.CLOSE
+    steps.change(store, ticket, actor, events.Erased(sorted(doomed), whole=True), closing, **_EMPTIED)
+    store.tickets.update(ticket.id, topic="")
+
+
+def _redact(store: Store, ticket: Ticket, actor: str, traces: Traces) -> None:
+    doomed, copies = _share_of(store, ticket, traces)
+    erasure.delete_content(store, ticket.id, doomed)
+    ticket = steps.change(store, ticket, actor, events.Erased(sorted(doomed), whole=False))
+    for message_id, mail in copies.items():
+        ticket, entry = steps.record(store, ticket, actor, events.Redacted(message_id, Content.of(mail)))
+        erasure.replace_message(store, message_id, entry.content_id("mail"), mail)
+    named = {name: traces.redact(getattr(ticket, name)) for name in ("subject", "customer_name", "tags")}
+    if named["subject"] != ticket.subject:
+        store.tickets.update(ticket.id, topic="")
+    draft_version = ticket.draft_version if store.drafts.current(ticket) else None
+    ticket = steps.update(store, ticket, draft_version=draft_version, **named)
+    if ticket.status not in _IDLE:
+        # This also ends any claim, whose worker still has the erased text in memory.
+        detail = "Another person's part in this conversation was erased; read what is left before answering."
+        steps.escalate(store, ticket, actor, Escalation(reason=Reason.SENSITIVE, category="privacy", detail=detail))
+
+
+def _share_of(store: Store, ticket: Ticket, traces: Traces) -> tuple[set[int], dict[int, Mail]]:
+    """The content of another customer's ticket that must go, and the copies that replace that customer's messages."""
+    held = traces.others[ticket.id]
+    # Whatever came after their first message may quote it: a reply's history, a plan, a model request.
+    since = traces.wrote_on.get(ticket.id)
+    doomed = held | {content_id for content_id in erasure.content_of(store, ticket.id) if since and content_id >= since}
+    copies, attachments, their_attachments = {}, set[int](), set[int]()
+    for message_id, content_id, mail in erasure.mails(store, ticket.id):
+        added = store.journal.entry(store.messages.seq(message_id))
+        files = {reference["content"] for reference in added.fields["files"]}
+        if added.fields["raw"] and not doomed.isdisjoint({content_id, *files}):
+            doomed.add(added.content_id("raw"))
+        if traces.wrote(mail):
+            their_attachments |= files
+            continue
+        attachments |= files
+        if content_id in doomed:
+            kept = mail.model_dump(exclude={"full_text"} if since and content_id >= since else None)
+            copies[message_id] = Mail.model_validate(traces.redact(kept) | {"direction": mail.direction})
+    # The record of an action is what keeps it from being done twice.
+    still_needed = attachments | erasure.action_content(store, ticket.id)
+    return (doomed | their_attachments) - (still_needed - held), copies
+
+
+def _clear_outbox(outbox: Path, traces: Traces) -> None:
+    """Looks in every file, as an interrupted write leaves one that no ticket's number names."""
+    numbers = {f"{ticket_id:06}" for ticket_id in (*traces.own, *traces.wrote_on)}
+    for path in outbox.iterdir() if outbox.is_dir() else []:
+        if path.is_file() and (path.name.partition("-")[0] in numbers or _mentions(path, traces)):
+            path.unlink(missing_ok=True)
+
+
+def _mentions(path: Path, traces: Traces) -> bool:
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return False  # A reply's scratch file, renamed just now.
+    return re.search(traces.address_pattern.encode(), quopri.decodestring(data)) is not None

@@ -1,0 +1,95 @@
+"""The SQL of erasure: finding a person's traces, deleting them, and clearing what SQLite leaves behind."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from tickets.models import Mail
+from tickets.store import Store
+from tickets.store.faults import StoreFault, explained
+from tickets.store.messages import words
+
+_IN = "IN (SELECT value FROM json_each(?))"
+
+
+def _listed(ids: Collection[int]) -> tuple[str]:
+    return (json.dumps(list(ids)),)
+
+
+def content_matching(store: Store, pattern: re.Pattern[bytes], needle: bytes) -> dict[int | None, set[int]]:
+    """The ids of content that matches, by ticket. Each match holds the lower-case `needle`, which is quick to seek."""
+    found = defaultdict(set)
+    for content_id, ticket_id, data in store.db.execute("SELECT id, ticket_id, data FROM content"):
+        if needle in data.lower() and pattern.search(data):
+            found[ticket_id].add(content_id)
+    return found
+
+
+def content_of(store: Store, ticket_id: int) -> set[int]:
+    return {row[0] for row in store.db.execute("SELECT id FROM content WHERE ticket_id = ?", (ticket_id,))}
+
+
+def mails(store: Store, ticket_id: int) -> list[tuple[int, int, Mail]]:
+    """The ticket's own messages that are not yet erased: each one's id, its content's id, and the mail."""
+    rows = store.db.execute(
+        "SELECT messages.id, content_id, data FROM messages JOIN content ON content.id = content_id"
+        " WHERE messages.ticket_id = ? ORDER BY messages.id",
+        (ticket_id,),
+    )
+    return [(message_id, content_id, Mail.model_validate_json(data)) for message_id, content_id, data in rows]
+
+
+def first_message_id(store: Store, ticket_id: int) -> int:
+    return int(store.db.execute("SELECT min(id) FROM messages WHERE ticket_id = ?", (ticket_id,)).fetchone()[0])
+
+
+def is_busy(store: Store, ticket_id: int) -> bool:
+    """Whether a reply or an action has begun and is not settled, which it could not be without its content."""
+    unsettled = """
+        SELECT 1 FROM approvals WHERE ticket_id = :id AND state = 'started'
+        UNION ALL SELECT 1 FROM actions WHERE ticket_id = :id AND state NOT IN ('done', 'failed')
+    """
+    return store.db.execute(unsettled, {"id": ticket_id}).fetchone() is not None
+
+
+def action_content(store: Store, ticket_id: int) -> set[int]:
+    return {row[0] for row in store.db.execute("SELECT content_id FROM actions WHERE ticket_id = ?", (ticket_id,))}
+
+
+def unsaved_edits(store: Store) -> list[tuple[int, str]]:
+    return store.db.execute("SELECT ticket_id, text FROM edits").fetchall()
+
+
+def delete_edits(store: Store, ticket_ids: Collection[int]) -> None:
+    store.db.execute(f"DELETE FROM edits WHERE ticket_id {_IN}", _listed(ticket_ids))
+
+
+def delete_content(store: Store, ticket_id: int | None, ids: Collection[int]) -> None:
+    """With the words that search knows its messages by."""
+    for message_id, content_id, mail in mails(store, ticket_id) if ticket_id else []:
+        if content_id in ids:
+            store.db.execute(
+                "INSERT INTO message_words (message_words, rowid, words) VALUES ('delete', ?, ?)",
+                (message_id, words(mail)),
+            )
+    store.db.execute(f"DELETE FROM content WHERE id {_IN}", _listed(ids))
+
+
+def replace_message(store: Store, message_id: int, content_id: int, mail: Mail) -> None:
+    store.db.execute("UPDATE messages SET content_id = ? WHERE id = ?", (content_id, message_id))
+    store.db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, words(mail)))
+
+
+def scrub(store: Store) -> None:
+    """Clears deleted text from the search index's old segments, from the slack in pages, and from the WAL."""
+    with store.transaction():
+        store.db.execute("INSERT INTO message_words (message_words) VALUES ('optimize')")
+    with explained(store.path), store.write_lock():
+        # secure_delete is not enough: a row that moved while it lived can leave a copy in its old page.
+        store.db.execute("VACUUM")
+        busy, _, _ = store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if busy:
+        raise StoreFault(
+            f"A program is reading {store.path}, so old text remains in the file; stop it and erase again."
+        )
