@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from agents.plan import Answer, Ask, Finding, MissedAsk, Plan, Revision, Task
-from tickets.models import Action, Casework, Evidence, Item
+from agents.tools.records import identifier
+from tickets.models import Action, Casework, Draft, Evidence, Item
 
 _NEAREST_PASSAGES = 3
 
@@ -16,6 +17,7 @@ class Board:
         self.findings: dict[str, Finding] = {}
         self.actions: list[Action] = []
         """What the findings propose, checked against the limits and made exact."""
+        self._actions_of: dict[str, Finding] = {}
         self.feedback: dict[str, list[str]] = defaultdict(list)
         self.rejected: dict[str, set[str]] = defaultdict(set)
         """The evidence that each worker may no longer use."""
@@ -42,6 +44,14 @@ class Board:
         finding = self.findings.get(worker, Finding(answers=[]))
         return next((answer for answer in finding.answers if answer.ask == ask.id), None)
 
+    def take_actions(self, actions: list[Action]) -> None:
+        self.actions, self._actions_of = actions, dict(self.findings)
+
+    def lacks_actions(self) -> bool:
+        """Whether the answers may speak of actions other than `actions`, as after one was refused."""
+        proposes = any(finding.actions for finding in self.findings.values())
+        return self.findings != self._actions_of and (proposes or bool(self.actions))
+
     def send_back(self, revision: Revision) -> None:
         self.feedback[revision.worker].append(revision.feedback)
         self.rejected[revision.worker].update(revision.rejected_evidence)
@@ -55,22 +65,34 @@ class Board:
         self.plan = self.plan.model_copy(update={"asks": [*self.plan.asks, ask], "tasks": list(tasks.values())})
         self.tried.append(f"Round {self.round}: the reviewer gave {missed.worker} an ask that the plan had missed.")
 
-    def casework(self, seen: Mapping[str, Evidence], deferred: Collection[int] = ()) -> Casework:
-        """The checklist with the evidence it cites; where an ask is open, also the records and nearest passages."""
+    def casework(
+        self, seen: Mapping[str, Evidence], deferred: Collection[int] = (), *, in_full: bool = False
+    ) -> Casework:
+        """The checklist with the evidence it cites; where an ask is open, also the records and nearest passages.
+
+        `in_full` notes the answers too, for when no draft will hold them.
+        """
         checklist = []
         for ask, worker, answer in self.answers():
             answered = answer is not None and answer.answered and ask.id not in deferred
             cited = [name for name in answer.evidence if name in seen] if answer and answered else []
-            note = answer.text if answer and not answer.answered else ""
+            note = answer.text if answer and (in_full or not answer.answered) else ""
             checklist.append(
                 Item(summary=ask.summary, quote=ask.quote, worker=worker, answered=answered, note=note, evidence=cited)
             )
         names = [name for item in checklist for name in item.evidence]
+        targets = {(action.source, action.target) for action in self.actions}
+        names += [name for name, evidence in seen.items() if (evidence.source, identifier(evidence)) in targets]
         if not checklist or not all(item.answered for item in checklist):
-            spare = [evidence for name, evidence in seen.items() if name not in names]
+            still_open = (answer for _, _, answer in self.answers() if answer and not answer.answered)
+            nearest = [name for answer in still_open for name in answer.evidence if name in seen]
+            spare = [seen[name] for name in dict.fromkeys([*nearest, *seen]) if name not in names]
             names += [evidence.id for evidence in spare if evidence.kind == "article"][:_NEAREST_PASSAGES]
             names += [evidence.id for evidence in spare if evidence.kind != "article"]
         return Casework(checklist=checklist, evidence=[seen[name] for name in dict.fromkeys(names)])
+
+    def draft(self, text: str, casework: Casework, warnings: list[str]) -> Draft:
+        return Draft(text=text, sources=sources(casework), warnings=warnings, actions=self.actions, **dict(casework))
 
 
 def sources(casework: Casework) -> list[str]:

@@ -1,10 +1,11 @@
 """Everything an engine is given about a ticket."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from agents.plan import Ask, Finding
 from agents.routing.models import Routing
-from agents.tools import Toolbox
+from agents.tools.toolbox import Toolbox
 from agents.trail import Trail
 from agents.workers import Worker
 from tickets.mail.threads import topic
@@ -47,6 +48,8 @@ class Assignment:
     feedback: list[str] = field(default_factory=list)
     previous: Finding | None = None
     """Its own finding that was sent back."""
+    rejected: Collection[str] = ()
+    """The ids of evidence that it may no longer use."""
 
 
 def own_words(conversation: list[Message]) -> dict[int, str]:
@@ -62,7 +65,23 @@ def own_words(conversation: list[Message]) -> dict[int, str]:
 
 
 def open_request(conversation: list[Message]) -> str:
-    replied = max((message.id for message in conversation if message.direction is Direction.OUT), default=0)
     words = own_words(conversation)
-    unanswered = [text for message_id, text in words.items() if message_id > replied]
-    return "\n\n".join(unanswered or list(words.values())[-1:])
+    return "\n\n".join(words[message.id] for message in unanswered(conversation))
+
+
+def unanswered(conversation: list[Message]) -> list[Message]:
+    """The customer's messages that no reply covers, or else their last one."""
+    still_open = [message for message in conversation[_answered(conversation) :] if message.from_customer]
+    return still_open or [message for message in conversation if message.from_customer][-1:]
+
+
+def _answered(conversation: list[Message]) -> int:
+    """How many messages our replies cover. A reply covers none that crossed it, or that was merged in later."""
+    covered = 0
+    places: dict[str, int] = {}
+    for place, message in enumerate(conversation, 1):
+        if message.from_customer and message.message_id:
+            places[message.message_id] = place
+        elif message.direction is Direction.OUT and not (message.automated and message.imported):
+            covered = max(covered, places.get(message.references[-1], place) if message.references else place)
+    return covered

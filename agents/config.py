@@ -1,5 +1,10 @@
 """Every section of desk.toml that the agents read."""
 
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from agents.actions.settings import ActionSettings, McpSettings, StripeSettings
 from agents.engines.settings import EngineSettings
 from agents.knowledge.settings import KnowledgeSettings
 from agents.routing.settings import GateSettings
@@ -15,3 +20,8 @@ class AgentsConfig(Section):
     gate: GateSettings = GateSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     workers: dict[str, WorkerSettings] = {}
+    actions: ActionSettings = ActionSettings()
+    stripe: StripeSettings = StripeSettings()
+    mcp: dict[
+        Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+([_-][a-z0-9]+)*$", max_length=20)], McpSettings
+    ] = {}

@@ -78,4 +78,5 @@ async def _assignment(case: Case, board: Board, task: Task) -> Assignment:
         earlier={name: board.findings[name] for name in task.depends_on if name in board.findings},
         feedback=[*case.guidance.feedback, *board.feedback[worker.name]],
         previous=board.findings.get(worker.name),
+        rejected=rejected,
     )

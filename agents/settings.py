@@ -19,6 +19,9 @@ class SupervisorSettings(Section):
     """How often a worker may fail on one task before the ticket escalates."""
     concurrency: int = Field(8, ge=1)
     """Tickets that one service works on at once."""
+    authserv_id: str = ""
+    """The name that your receiving mail server signs its Authentication-Results with, such as "mx.google.com".
+    Without it no sender counts as verified, so nothing that involves an account is handled alone."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -34,6 +37,8 @@ class ReplySettings(Section):
     """Stands above the team's name."""
     deferral: str = "I'm still looking into this part, and will come back to you:"
     """Introduces an ask that a partial draft leaves open."""
+    welcome: str = "You're welcome! If anything else comes up, just reply to this email."
+    """What the local engine drafts when a customer writes back only to say thanks."""
     article_url: str = ""
     """Such as "https://help.example.com/{slug}". A quoted passage then ends with a link to its article."""
 

@@ -1,20 +1,24 @@
-"""The loop: gate, plan, work, review, check, and one draft or one escalation at the end."""
+"""The loop: gate, plan, work, review, check, decide, and one draft or one escalation at the end."""
 
 import asyncio
 import logging
 
 from agents import checks, policy, reply
-from agents.board import Board, sources
+from agents.actions import proposals
+from agents.board import Board
 from agents.case import Case, Escalate, open_request, own_words
 from agents.config import AgentsConfig
 from agents.crew import run_round
+from agents.decision import decide
 from agents.engines.protocol import Engine
 from agents.library import Library
 from agents.plan import Concern, Decision, Plan, Verdict, assigned, faults
 from agents.routing.models import Routing
-from agents.tools import Toolbox
+from agents.settings import Autonomy
+from agents.tools.connectors import Connectors
+from agents.tools.toolbox import Toolbox
 from agents.trail import Trail
-from tickets import actors, events
+from tickets import actors, events, promises
 from tickets.errors import ClaimLost, DeskError
 from tickets.events import Content
 from tickets.models import Claim, Draft, Escalation, Message, Reason, Ticket
@@ -32,23 +36,29 @@ class Supervisor:
         self._library = library
         self._config = config
         self._settings = config.supervisor
+        self._connectors = Connectors(library.home, config)
 
     async def handle(self, store: Store, claim: Claim) -> None:
-        """However the work ends, the ticket is left with a person: no failure strands it."""
+        """However the work ends, the ticket is answered or left with a person: no failure strands it."""
         trail, board = Trail(store, claim), Board()
         ticket = store.tickets.get(claim.ticket_id)
-        tools = Toolbox(self._library.tools, ticket.customer, trail)
-        draft: Draft | None
+        tools = Toolbox(self._library.tools, self._connectors, ticket.customer, trail)
+        actor = actors.ai("supervisor")
         try:
             try:
                 case = await self._open(ticket, tools, trail)
                 await self._plan(case, board)
-                draft, escalation = await self._solve(case, board), None
+                draft = await self._solve(case, board)
+                draft, is_alone = await decide(self.engine, self._config, case, board, draft)
+                if is_alone:
+                    work.send_alone(store, claim, actor, draft)
+                else:
+                    work.hand_in(store, claim, actor, draft, None)
             except (ClaimLost, StoreFault):
                 raise
             except Exception as error:
-                draft, escalation = self._give_up(ticket, board, tools, error)
-            work.hand_in(store, claim, actors.ai("supervisor"), draft, escalation)
+                board.tried += sorted(trail.warnings)
+                work.hand_in(store, claim, actor, *self._give_up(ticket, board, tools, error))
         except ClaimLost:
             log.info("Ticket %d moved on while the workers had it; their work is dropped.", ticket.id)
 
@@ -56,11 +66,10 @@ class Supervisor:
         """Reads the conversation, and passes every message that no person has cleared through the gate."""
         conversation = trail.store.messages.conversation(ticket.id)
         routing, alarms = await asyncio.to_thread(self._read, conversation, ticket.cleared_through)
-        settings = Content.of(self._config.model_dump(mode="json", include={"supervisor", "workers"}), shared=True)
-        trail.record("gate", events.Gated(not alarms, Content.of(routing), settings))
+        dials = self._config.model_dump(mode="json", include={"supervisor", "workers", "actions"})
+        trail.record("gate", events.Gated(not alarms, Content.of(routing), Content.of(dials, shared=True)))
         if alarms:
             raise max(alarms, key=lambda alarm: alarm.escalation.severity)
-        await asyncio.to_thread(self._library.refresh)
         guidance = trail.store.tickets.guidance(ticket)
         request = open_request(conversation)
         return Case(ticket, conversation, guidance, request, routing, self._library.workers, tools, trail)
@@ -69,10 +78,14 @@ class Supervisor:
         route, words = self._library.router.route, own_words(conversation)
         uncleared = [text for message_id, text in words.items() if message_id > cleared_through]
         alarms = [alarm for text in uncleared if (alarm := policy.gate(route(text)))]
-        routing = route(open_request(conversation))
+        if not alarms:
+            # Only now, so that a mistake in one of the desk's files cannot hide an alarm.
+            self._library.refresh()
+            self._connectors.check_workers(self._library.workers)
+        routing = self._library.router.route(open_request(conversation))
         if len(words) > 1 and routing.confidence <= self._settings.unsure:
             # "It still happens" has no topic of its own; the rest of the conversation gives it one.
-            routing = route("\n\n".join(words.values()))
+            routing = self._library.router.route("\n\n".join(words.values()))
         return routing, alarms
 
     async def _plan(self, case: Case, board: Board) -> None:
@@ -83,7 +96,8 @@ class Supervisor:
             plan = plan.model_copy(update={"reason": "A person chose the workers."})
         if case.guidance.workers or case.ticket.cleared_through >= case.ticket.last_message_id:
             plan = plan if plan.tasks else assigned(plan, case.routing.workers, case.request)
-            board.warnings.append("A person sent this back to the workers, so no escalation trigger applied.")
+            who = "chose the workers" if case.guidance.workers else "sent this back to the workers"
+            board.warnings.append(f"A person {who}, so routing was not judged.")
         elif policy.is_doubtful(plan, self._settings):
             plan, stop = await self._in_scope(case, board, plan)
         elif plan.concern is not Concern.NONE:
@@ -115,9 +129,13 @@ class Supervisor:
         due = set(board.plan.workers)
         for board.round in range(1, self._settings.max_rounds + 1):
             await run_round(self.engine, case, board, due, self._settings.max_worker_failures)
+            level = policy.level(board.plan.workers, self._config.workers)
+            if level is Autonomy.OBSERVE:
+                raise policy.observed()
+            board.take_actions(proposals.actions(case, self._config, board.findings, level))
             verdict = await self.engine.review(case, board)
             case.trail.record("reviewer", events.Reviewed(board.round, verdict.decision, Content.of(verdict)))
-            if verdict.decision is Decision.ESCALATE:
+            if verdict.decision is Decision.ESCALATE or verdict.concern is not Concern.NONE:
                 raise self._believed(board, verdict)
             if verdict.decision is Decision.REVISE:
                 due = self._send_back(case, board, verdict)
@@ -151,8 +169,11 @@ class Supervisor:
         return {ask.worker for ask in missed} | {revision.worker for revision in revisions}
 
     def _passes_checks(self, case: Case, board: Board, verdict: Verdict) -> bool:
-        problems = checks.coverage(board.plan.asks, verdict)
-        problems += checks.grounding(verdict.reply, case.conversation, case.tools.seen.values())
+        evidence, ours = case.tools.seen.values(), checks.team_words(self._config, case.guidance)
+        problems = checks.completeness(board, verdict)
+        problems += checks.grounding(verdict.reply, case.conversation, evidence, board.actions, ours)
+        if disagreement := promises.disagreement(verdict.reply, board.actions):
+            problems.append(disagreement)
         if not verdict.reply.strip():
             problems.append("The reply is empty.")
         case.trail.record("checker", events.Checked(board.round, not problems, Content.of(problems)))
@@ -165,10 +186,10 @@ class Supervisor:
 
     def _draft(self, case: Case, board: Board, verdict: Verdict) -> Draft:
         casework = board.casework(case.tools.seen, verdict.deferred)
-        warnings = list(board.warnings)
+        warnings = list(dict.fromkeys([*board.warnings, *sorted(case.trail.warnings)]))
         if not all(item.answered for item in casework.checklist):
             warnings.append("The reply leaves an ask open.")
-        return Draft(text=verdict.reply, sources=sources(casework), warnings=warnings, **dict(casework))
+        return board.draft(verdict.reply, casework, warnings)
 
     def _give_up(
         self, ticket: Ticket, board: Board, tools: Toolbox, error: Exception
@@ -178,10 +199,11 @@ class Supervisor:
             if not isinstance(error, DeskError):
                 log.error("Ticket %d: unexpected %s.", ticket.id, type(error).__name__)
             error = Escalate(Reason.WORKER_FAILED, f"The work broke off: {one_line(str(error), 400) or repr(error)}")
-        casework = board.casework(tools.seen)
+        is_observed = policy.level(board.plan.workers, self._config.workers) is Autonomy.OBSERVE
+        casework = board.casework(tools.seen, in_full=is_observed)
         escalation = error.escalation.model_copy(update={"tried": board.tried, **dict(casework)})
         text = board.reply or reply.joined(self._config, ticket, board)
-        if not text or escalation.reason is Reason.SENSITIVE:
+        if not text or is_observed or escalation.reason is Reason.SENSITIVE or board.lacks_actions():
             return None, escalation
         warnings = ["A partial draft that the reviewer did not pass.", *board.problems]
-        return Draft(text=text, sources=sources(casework), warnings=warnings, **dict(casework)), escalation
+        return board.draft(text, casework, warnings), escalation

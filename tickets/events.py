@@ -228,7 +228,18 @@ class Prioritised(Event):
 
 @dataclass(frozen=True)
 class Erased(Event):
-    """All of the ticket's content up to this event was deleted."""
+    content: list[int]
+    """The ids of the content that was deleted."""
+    whole: bool
+    """False when the ticket is another customer's, and lost only what held the erased person's words or address."""
+
+
+@dataclass(frozen=True)
+class Redacted(Event):
+    """A message that named an erased person goes on as this copy, without them."""
+
+    message_id: int
+    mail: Content
 
 
 @dataclass(frozen=True)

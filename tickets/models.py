@@ -1,4 +1,7 @@
-"""What the desk keeps: tickets, messages, drafts, escalations, approvals and actions."""
+"""What the desk keeps: tickets, messages, drafts, escalations, approvals and actions.
+
+A model is stored without its defaults, so a default is part of the stored format: never change one.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -45,6 +48,8 @@ class Reason(StrEnum):
     DELIVERY_FAILED = "delivery_failed"
     TAKEN_OVER = "taken_over"
     OBSERVE = "observe"
+    UNKNOWN_SENDER = "unknown_sender"
+    UNREADABLE = "unreadable"
 
 
 class Attachment(Model):

@@ -36,7 +36,7 @@ def readings(text: str) -> dict[str, Decimal]:
         return {}
     sign = "-" if written[1] or written[3] else ""
     found = {mark: style.fullmatch(written[4]) for mark, style in _STYLES.items()}
-    return {mark: Decimal(f"{sign}0{re.sub(r'[^0-9]', '', n[1])}.{n[2] or 0}") for mark, n in found.items() if n}
+    return {mark: Decimal(f"{sign}0{re.sub(r'[^0-9]', '', n[1])}.{n[2] or ''}") for mark, n in found.items() if n}
 
 
 def currencies(text: str) -> tuple[str, ...]:
@@ -58,9 +58,10 @@ class Money(BaseModel):
         if currency not in (currencies(text) or [currency]):
             raise ValueError(f"{text!r} is not in {currency}")
         places = decimals(currency)
-        # No price has three decimals unless its currency has, so elsewhere "1,234" and "1.234" are thousands.
-        found = sorted(readings(text).values(), key=abs, reverse=places != 3)
-        minor = found[0].scaleb(places) if found else None
+        found = readings(text)
+        if len(set(found.values())) > 1 and ("." in text) != (places == 3):
+            raise ValueError(f"{text!r} could be {found['.']:f} or {found[',']:f}")
+        minor = next(iter(found.values())).scaleb(places) if found else None
         if minor is None or minor != minor.to_integral_value():
             raise ValueError(f"{text!r} is not an amount in {currency}")
         return cls(minor=int(minor), currency=currency)
@@ -74,10 +75,10 @@ class Money(BaseModel):
         return f"{self.number} {self.currency}"
 
     def is_written(self, text: str) -> bool:
-        try:
-            return self.parse(text, self.currency) == self
-        except ValueError:
-            return False
+        """No price has three decimals unless its currency has, so in a letter "1,234" and "1.234" are thousands."""
+        read = min if decimals(self.currency) == 3 else max
+        is_currency = self.currency in (currencies(text) or [self.currency])
+        return is_currency and read(readings(text).values(), default=None) == Decimal(self.number)
 
 
 def total(amounts: Iterable[Money | None]) -> Money | None:

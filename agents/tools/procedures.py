@@ -1,33 +1,30 @@
-"""Procedures: a desk's own answers, with example requests, conditions on a record, and a reply to fill in."""
+"""Procedures: a desk's own answers, with example requests, conditions on a record, a reply and perhaps an action."""
 
-import operator
+import json
 import re
 from collections.abc import Collection, Mapping
-from decimal import Decimal, InvalidOperation
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from agents.knowledge.meaning import Embed, similarity
+from agents.actions.kinds import CANCEL, CREDIT, KINDS, REFUND
+from agents.knowledge.matching import MATCH, similarity
+from agents.knowledge.meaning import Embed
 from agents.tools import Query
-from agents.tools.records import Records
+from agents.tools.conditions import Condition
+from agents.tools.records import ID_COLUMNS, STRIPE_COLUMNS, Records, Table
 from agents.watch import Watched
-from tickets import toml
+from tickets import money, toml
 from tickets.errors import DeskError
-from tickets.models import Evidence
+from tickets.models import Evidence, Proposal
 from tickets.settings import Section
 
-_CONDITION = re.compile(r"(\w+) +(is set|is empty|[!<>]=|[=<>]) *(.*)")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_COMPARE = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_MATCH = 0.62
+
+Fault = tuple[str, str]
+"""The key at fault, and what is wrong with it."""
 
 
 class Procedure(Section):
@@ -35,29 +32,34 @@ class Procedure(Section):
     worker: str
     examples: list[str] = Field(min_length=1)
     record: str = ""
-    """The file under records/, without .csv, in which the customer must have a row."""
+    """The file under records/, without .csv, or the list in Stripe, in which the customer must have a row."""
     when: list[str] = []
     """Conditions on that row."""
     reply: str = Field(min_length=1)
+    action: str = ""
+    """What has to be done for the reply to be true."""
+    amount: str = ""
+    details: str = ""
+    arguments: dict[str, str | bool | int | float] = {}
+    """For an action that is an MCP tool."""
 
     @field_validator("when")
     @classmethod
     def _readable(cls, conditions: list[str]) -> list[str]:
         for condition in conditions:
-            if not _CONDITION.fullmatch(condition):
-                raise ValueError(f"{condition!r} is not like 'status = paid', 'seats > 5' or 'refund is empty'")
+            Condition.parse(condition)
         return conditions
 
+    @field_validator("amount", mode="before")
+    @classmethod
+    def _as_text(cls, amount: object) -> object:
+        return str(amount) if isinstance(amount, int | float) else amount
 
-def _holds(condition: str, row: Mapping[str, str]) -> bool:
-    column, test, wanted = _CONDITION.findall(condition)[0]
-    value = row.get(column.lower(), "")
-    if test.startswith("is "):
-        return bool(value) if test == "is set" else not value
-    try:
-        return bool(_COMPARE[test](Decimal(value), Decimal(wanted)))
-    except InvalidOperation:
-        return bool(_COMPARE[test](value.casefold(), wanted.casefold())) and (bool(value) or test == "!=")
+    def placeholders(self) -> list[tuple[str, str]]:
+        """Each column that is filled in, after the key that holds it."""
+        arguments = " ".join(map(str, self.arguments.values()))
+        texts = {"reply": self.reply, "amount": self.amount, "details": self.details, "arguments": arguments}
+        return [(key, column.lower()) for key, text in texts.items() for column in _PLACEHOLDER.findall(text)]
 
 
 class Procedures:
@@ -75,24 +77,27 @@ class Procedures:
             if fault := self._fault(procedure, workers):
                 raise DeskError(f"{toml.where(path, [fault[0]])}: {fault[1]}.")
 
-    def _fault(self, procedure: Procedure, workers: Collection[str]) -> tuple[str, str] | None:
-        """The key at fault, and what is wrong with it."""
+    def _fault(self, procedure: Procedure, workers: Collection[str]) -> Fault | None:
         table = self._records.tables.get(procedure.record)
+        columns = table.columns if table else STRIPE_COLUMNS.get(procedure.record)
+        source = f"records/{procedure.record}.csv" if table else procedure.record
         if procedure.worker not in workers:
             return "worker", f"there is no worker called {procedure.worker}; choose from {', '.join(workers)}"
-        if procedure.record and table is None:
+        if procedure.record and columns is None:
             return "record", f"there is no records/{procedure.record}.csv"
-        used = [("when", condition.split()[0]) for condition in procedure.when]
-        for key, column in used + [("reply", name) for name in _PLACEHOLDER.findall(procedure.reply)]:
-            if table is None:
+        if procedure.record in STRIPE_COLUMNS and procedure.worker != KINDS[REFUND].worker:
+            return "record", f"only the {KINDS[REFUND].worker} worker reads Stripe"
+        used = [("when", Condition.parse(condition).column) for condition in procedure.when]
+        for key, column in used + procedure.placeholders():
+            if columns is None and (column != "email" or key == "when"):
                 return key, f'{column} needs a record; add one, as in record = "charges"'
-            if table.columns and column.lower() not in table.columns:
-                return key, f"records/{procedure.record}.csv has no column {column}"
-        return None
+            if columns and column not in (*columns, "email"):
+                return key, f"{source} has no column {column}"
+        return _action_fault(procedure, source, columns)
 
     def _matches(self, text: str) -> list[tuple[Path, Procedure]]:
         scored = [(similarity(self._embed, text, p.examples), path, p) for path, p in self._watched.files.items()]
-        return [(path, p) for score, path, p in sorted(scored, key=lambda match: -match[0]) if score >= _MATCH]
+        return [(path, p) for score, path, p in sorted(scored, key=lambda match: -match[0]) if score >= MATCH]
 
     def best_match(self, text: str) -> Procedure | None:
         return next((procedure for _, procedure in self._matches(text)), None)
@@ -102,23 +107,75 @@ class Procedures:
             name = f"procedure:{path.stem}"
             if procedure.worker != query.worker or name in query.rejected:
                 continue
-            rows = self._records.of_customer(query.customer, procedure.record) if procedure.record else []
-            rows = [row for row in rows if all(_holds(condition, row.fields) for condition in procedure.when)][:1]
-            if procedure.record and not rows:
+            row = self._row(procedure, query) if procedure.record else None
+            cells = {"email": query.customer, **(row.fields if row else {})}
+            if (procedure.record and not row) or not all(cells.get(column) for _, column in procedure.placeholders()):
                 continue
-            cells = {"email": query.customer, **rows[0].fields} if rows else {}
-            if all(cells.get(column.lower()) for column in _PLACEHOLDER.findall(procedure.reply)):
-                text = _fill(procedure.reply, cells)
-                filled = Evidence(
-                    id=name,
-                    kind="procedure",
-                    source=path.name,
-                    title=procedure.title,
-                    text=text,
-                    rests_on=[row.id for row in rows],
-                )
-                return [filled, *rows]
+            filled = Evidence(
+                id=name,
+                kind="procedure",
+                source=path.name,
+                title=procedure.title,
+                text=_fill(procedure.reply, {column: _for_a_letter(cell) for column, cell in cells.items()}),
+                rests_on=[row.id] if row else [],
+                action=_proposal(procedure, cells, row),
+            )
+            return [filled, row] if row else [filled]
         return []
+
+    def _row(self, procedure: Procedure, query: Query) -> Evidence | None:
+        """The customer's newest row that meets every condition."""
+        live = [row for row in query.live if row.source == procedure.record]
+        table = self._records.tables.get(procedure.record) or Table({query.customer: live[::-1]})
+        conditions = list(map(Condition.parse, procedure.when))
+        for row in table.of_customer(query.customer):
+            cells = {"email": query.customer, **row.fields}
+            try:
+                if all(c.holds(cells.get(c.column, ""), table.column(c.column)) for c in conditions):
+                    return row
+            except ValueError as error:
+                raise DeskError(f"The record {row.title}: {error}.") from error
+        return None
+
+
+def _action_fault(procedure: Procedure, source: str, columns: Collection[str] | None) -> Fault | None:
+    name, kind = procedure.action, KINDS.get(procedure.action)
+    takes = {"amount": name in (REFUND, CREDIT), "details": name == "bug_report", "arguments": "__" in name}
+    if name and kind is None and "__" not in name:
+        return "action", f"there is no action called {name}; choose from {', '.join(KINDS)}, or an MCP server__tool"
+    for key, is_taken in takes.items():
+        if getattr(procedure, key) and not is_taken:
+            return key, f"{name} takes no {key}" if name else f"{key} needs an action"
+    if kind and kind.worker != procedure.worker:
+        return "action", f"only the {kind.worker} worker may propose {name}"
+    if (name == CREDIT and not procedure.amount) or (takes["details"] and not procedure.details):
+        return "action", f"{name} needs {'an amount' if name == CREDIT else 'details'}"
+    if procedure.amount and not _PLACEHOLDER.search(procedure.amount) and not money.readings(procedure.amount):
+        return "amount", f"{procedure.amount!r} is not an amount like 10.00"
+    if name in (REFUND, CANCEL) and columns is None:
+        return "action", f"{name} needs a record to act on"
+    if name in (REFUND, CANCEL) and columns and not set(columns) & set(ID_COLUMNS):
+        return "action", f"{name} needs an id column in {source}"
+    if name == REFUND and columns and "amount" not in columns:
+        return "action", f"{name} needs an amount column in {source}"
+    return None
+
+
+def _proposal(procedure: Procedure, cells: Mapping[str, str], row: Evidence | None) -> Proposal | None:
+    if not procedure.action:
+        return None
+    arguments = {name: _fill(v, cells) if isinstance(v, str) else v for name, v in procedure.arguments.items()}
+    details = json.dumps(arguments) if arguments else _fill(procedure.details, cells)
+    amount = _fill(procedure.amount, cells)
+    return Proposal(kind=procedure.action, target=row.id if row else "", amount=amount, details=details)
+
+
+def _for_a_letter(cell: str) -> str:
+    with suppress(ValueError):
+        day = date.fromisoformat(cell)
+        if cell == day.isoformat():
+            return f"{day.day} {day:%B %Y}"
+    return cell
 
 
 def _fill(template: str, cells: Mapping[str, str]) -> str:

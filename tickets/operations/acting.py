@@ -64,7 +64,7 @@ def outstanding(store: Store, approval: Approval) -> list[tuple[Action, StoredAc
 def held_for(store: Store, begun: StoredAction) -> Approval | None:
     """The approval that waits for this action, if one still does."""
     approval = store.approvals.latest(store.tickets.survivor(begun.ticket_id).id)
-    if approval is None or approval.state is not ApprovalState.HELD:
+    if approval is None or approval.state not in (ApprovalState.PENDING, ApprovalState.HELD):
         return None
     return approval if any(other and other.id == begun.id for _, other in outstanding(store, approval)) else None
 
@@ -104,15 +104,18 @@ def settle(
 ) -> None:
     """Records what became of the action, and frees the reply or gives it to a person accordingly."""
     with store.transaction():
-        if store.actions.get(begun.id) is None:
-            note = ""  # The customer was erased meanwhile, and nothing of theirs may come back.
         approval = held_for(store, begun)
         store.actions.set_state(begun.id, state, clock.now() + wait)
         settled = events.ActionSettled(begun.id, state, Content.of(note))
         steps.change(store, store.tickets.get(begun.ticket_id), actor, settled)
-        if state is ActionState.DONE and approval and not outstanding(store, approval):
+        if (
+            state is ActionState.DONE
+            and approval
+            and approval.state is ApprovalState.HELD
+            and not outstanding(store, approval)
+        ):
             free(store, approval)
-        elif state in (ActionState.FAILED, ActionState.UNKNOWN) and (approval or (note and actor == actors.DESK)):
+        elif state in (ActionState.FAILED, ActionState.UNKNOWN) and (approval or not actors.is_person(actor)):
             stop(store, begun.ticket_id, actor, _bad_news(begun.action, state, note))
 
 
@@ -136,12 +139,18 @@ def stop(store: Store, ticket_id: int, actor: str, escalation: Escalation) -> No
         steps.escalate(store, ticket, actor, escalation)
 
 
-def close_task(store: Store, task_id: int, actor: str, *, done: bool, note: str = "") -> StoredAction:
-    """A person says that a task was done elsewhere, or that it was not and will not be."""
+def close_task(
+    store: Store, task_id: int, actor: str, *, done: bool, note: str = ""
+) -> tuple[StoredAction, Approval | None]:
+    """A person says that a task was done elsewhere, or that it was not and will not be.
+
+    Returns the task, and the approval that waited for it.
+    """
     with store.transaction():
         task = next((task for task in store.actions.tasks() if task.id == task_id), None)
         if task is None:
             raise Refused(f"There is no open task {task_id}.")
+        approval = held_for(store, task)
         said = note.strip() or ("" if done else f"{actor} marked it as failed.")
         settle(store, task, actor, ActionState.DONE if done else ActionState.FAILED, said)
-        return task
+        return task, approval

@@ -34,14 +34,16 @@ def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -
         if draft is None or not _still_stands(ticket, approval):
             _void(store, ticket, approval, "new_message")
             return None
-        if pausing.paused_by(store) and not actors.is_person(approval.approver):
+        is_alone = not actors.is_person(approval.approver)
+        if is_alone and pausing.paused_by(store):
             _void(store, ticket, approval, "paused")
             return None
         if acting.outstanding(store, approval):
             store.approvals.set_state(approval.id, ApprovalState.HELD)
             steps.change(store, ticket, actors.DESK, events.ReplyHeld(approval.id))
             return None
-        mail = compose.reply(settings, ticket, store.messages.conversation(ticket.id), draft.text)
+        conversation = store.messages.conversation(ticket.id)
+        mail = compose.reply(settings, ticket, conversation, draft.text, unattended=is_alone)
         store.approvals.start(approval.id, runner)
         steps.change(store, ticket, actors.DESK, events.SendStarted(approval.id, Content.of(mail)))
         return Outgoing(store.approvals.get(approval.id), mail, compose.render(mail))

@@ -141,7 +141,7 @@ def undo(store: Store, ticket_id: int, actor: str) -> Ticket:
 
 def request_revision(store: Store, ticket_id: int, actor: str, feedback: str) -> Ticket:
     with store.transaction():
-        ticket = steps.unmerged(store, ticket_id)
+        ticket = _answerable(store, ticket_id)
         draft = store.drafts.current(ticket)
         if ticket.owner:
             raise Refused(f"{ticket.owner} has taken ticket {ticket.id} over; hand it back first.")

@@ -1,11 +1,15 @@
 """The AI's side: claim a ticket, append to its journal, and hand in a draft or an escalation."""
 
-from tickets import actors, events
+from itertools import takewhile
+
+from tickets import actors, events, money
 from tickets.errors import ClaimLost
 from tickets.lifecycle import Move, Status
-from tickets.models import Claim, Draft, Escalation, Ticket
-from tickets.operations import steps
+from tickets.models import Claim, Draft, Escalation, Reason, Ticket
+from tickets.operations import pausing, review, steps
 from tickets.store import Store, runners
+
+_MOST_RELEASES = 5
 
 
 def claim_next(store: Store, runner: str, engine: str) -> Claim | None:
@@ -46,6 +50,18 @@ def hand_in(store: Store, claim: Claim, actor: str, draft: Draft | None, escalat
             steps.escalate(store, ticket, actor, escalation)
 
 
+def send_alone(store: Store, claim: Claim, actor: str, draft: Draft) -> None:
+    """Ends the claim with a draft that the AI approves itself, unless the desk is paused."""
+    with store.transaction():
+        if person := pausing.paused_by(store):
+            paused = draft.model_copy(update={"warnings": [f"Not sent alone: {person} had paused the desk."]})
+            hand_in(store, claim, actor, paused, None)
+            return
+        hand_in(store, claim, actor, draft, None)
+        version, due = store.tickets.get(claim.ticket_id).draft_version, money.total(a.money for a in draft.actions)
+        review.approve(store, claim.ticket_id, actor, version=version, amount=due.number if due else None)
+
+
 def release_abandoned(store: Store) -> None:
     """Puts back the tickets that a process was working on when it stopped."""
     for seen in store.tickets.with_status(Status.WORKING):
@@ -54,4 +70,15 @@ def release_abandoned(store: Store) -> None:
         with store.transaction():
             ticket = store.tickets.get(seen.id)
             if ticket.status is Status.WORKING and ticket.claim == seen.claim:
-                steps.change(store, ticket, actors.DESK, events.Released(), Move.RELEASE)
+                _release(store, ticket)
+
+
+def _release(store: Store, ticket: Ticket) -> None:
+    """A ticket that brings the process down would otherwise be first in line for ever."""
+    moves = (entry.kind for entry in reversed(store.journal.entries(ticket.id)) if entry.status)
+    in_a_row = list(takewhile({events.Claimed.kind, events.Released.kind}.__contains__, moves))
+    if in_a_row.count(events.Claimed.kind) < _MOST_RELEASES:
+        steps.change(store, ticket, actors.DESK, events.Released(), Move.RELEASE)
+    else:
+        detail = f"The service stopped {_MOST_RELEASES} times in a row while it was working on this ticket."
+        steps.escalate(store, ticket, actors.DESK, Escalation(reason=Reason.WORKER_FAILED, detail=detail))

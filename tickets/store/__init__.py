@@ -27,6 +27,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._is_snapshot = False
         with explained(path):
             self.locks = files.make_folder(path.parent / "locks")
             self._write_lock = files.open_or_create(self.locks / "write")
@@ -68,6 +69,8 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing; an inner one joins the outer. Never `await` inside: another task would join it too."""
+        if self._is_snapshot:
+            raise RuntimeError("A snapshot only reads: what is written inside one would be rolled back.")
         if self.db.conn.in_transaction:
             yield
             return
@@ -86,9 +89,11 @@ class Store:
         """Reads inside see one moment of the database, and wait for nobody."""
         with explained(self.path):
             self.db.execute("BEGIN")
+            self._is_snapshot = True
             try:
                 yield
             finally:
+                self._is_snapshot = False
                 self.db.conn.rollback()
 
     def data_version(self) -> int:

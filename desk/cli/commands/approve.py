@@ -1,43 +1,55 @@
 """desk approve."""
 
-import asyncio
 from pathlib import Path
 
 import click
 
 from desk.cli.common import current_home, say, ticket_argument
 from tickets import actors
-from tickets.errors import DeskError, Refused
+from tickets.errors import Refused
 
 
 @click.command("approve")
 @ticket_argument
-@click.option("--version", type=int, metavar="N", help="The draft that you read; refused if there is a newer one.")
+@click.option("--version", type=int, metavar="N", help="The draft that you read. Needed if it carries an action.")
 @click.option("--body-file", type=click.Path(path_type=Path), metavar="FILE", help="Send this text instead.")
-def command(ticket_id: int, version: int | None, body_file: Path | None) -> None:
-    """Approve a draft and deliver it at once."""
+@click.option("--confirm-amount", metavar="X", help="The money that its actions move in all, as in 49.00.")
+@click.option("--drop-action", type=click.IntRange(1), multiple=True, metavar="N", help="Leave out its Nth action.")
+def command(
+    ticket_id: int,
+    version: int | None,
+    body_file: Path | None,
+    confirm_amount: str | None,
+    drop_action: tuple[int, ...],
+) -> None:
+    """Approve a draft, carry out its actions and deliver it."""
+    import asyncio
+
     from agents.editing import save_edit
-    from desk.postman import Postman
-    from tickets.mail import charsets, outbox
-    from tickets.models import ApprovalState
-    from tickets.operations import review
-    from tickets.store import runners
+    from desk.dispatch import dispatch
+    from tickets.mail import charsets
+    from tickets.operations import acting, review
 
     home, actor = current_home(), actors.login()
     text = charsets.decode(body_file.read_bytes()) if body_file else None
-    with home.open() as store, runners.running(store.locks, "approve") as runner:
-        postman = Postman(home, store, runner)
+    with home.open() as store:
         with store.transaction():
+            ticket = store.tickets.get(ticket_id)
+            draft = store.drafts.current(ticket)
+            if draft and draft.actions and version is None:
+                due = acting.to_confirm(store, ticket, draft)
+                flags = f"--version {draft.version}" + (f" --confirm-amount {due.number}" if due else "")
+                raise Refused(f"The draft carries an action: read it with `desk show {ticket_id}`, then add {flags}.")
+            for number in sorted(set(drop_action), reverse=True):
+                version = review.drop_action(store, ticket_id, actor, number - 1, version=version).draft_version
             if text is not None:
                 if version not in (None, store.tickets.get(ticket_id).draft_version):
                     raise Refused(f"Version {version} is not the current draft of ticket {ticket_id}.")
-                version = save_edit(store, ticket_id, actor, text).draft_version
-            approval = review.approve(store, ticket_id, actor, version=version)
+                version = save_edit(store, ticket_id, actor, text, config=home.config).draft_version
+            approval = review.approve(store, ticket_id, actor, version=version, amount=confirm_amount)
+            if drop_action and text is None:
+                raise Refused("The reply was written for that action; give one without it, with --body-file.")
         draft = store.drafts.get(ticket_id, approval.version)
         for warning in draft.warnings if draft else []:
             say(f"Warning: {warning}", err=True)
-        asyncio.run(postman.deliver(approval.id))
-        if store.approvals.get(approval.id).state is ApprovalState.FAILED:
-            escalation = store.tickets.escalation(store.tickets.get(ticket_id))
-            raise DeskError(escalation.detail if escalation else "The reply could not be delivered.")
-        say(f"Not mailed, as no SMTP server is set: the reply is in {outbox.path(home.outbox, approval)}.")
+        say("\n".join(asyncio.run(dispatch(home, store, approval))))

@@ -1,0 +1,124 @@
+"""Turns what the workers propose into exact actions on this customer's own records, or refuses it."""
+
+from agents.actions import limits
+from agents.actions.kinds import CANCEL, CREDIT, KINDS, REFUND
+from agents.actions.limits import OverLimit
+from agents.case import Case, Escalate
+from agents.config import AgentsConfig
+from agents.plan import Finding
+from agents.settings import Autonomy
+from agents.tools.records import identifier
+from tickets.errors import DeskError
+from tickets.models import Action, ActionState, Draft, Evidence, Proposal, Reason
+from tickets.money import Money
+from tickets.operations import acting
+from tickets.text import one_line
+
+# Stripe counts these in units of its own, which were never confirmed; a person refunds them.
+_BY_HAND = ("ISK", "HUF", "TWD", "UGX")
+_SO_FAR = {
+    ActionState.TASK: "is still an open task",
+    ActionState.STARTED: "has begun",
+    ActionState.PENDING: "is pending",
+    ActionState.DONE: "was done",
+    ActionState.UNKNOWN: "may have been done",
+}
+
+
+def actions(case: Case, config: AgentsConfig, findings: dict[str, Finding], level: Autonomy) -> list[Action]:
+    """One refusal escalates the ticket, so that no reply speaks of an action that is missing."""
+    made: dict[tuple[str, str], Action] = {}
+    try:
+        for worker, finding in sorted(findings.items()):
+            for proposal in finding.actions:
+                action = _exact(case, config, worker, proposal)
+                if not made.setdefault((action.kind, action.target), action).is_same(action):
+                    raise OverLimit(f"Two different amounts were proposed for one {action.kind}.")
+        _check(case, config, list(made.values()))
+    except DeskError as error:
+        raise Escalate(Reason.OVER_LIMIT, f"An action was refused, and nothing was done. {error}") from error
+    only_suggested = {"connector": ""} if level is Autonomy.PROPOSE else {}
+    return [action.model_copy(update=only_suggested) for action in made.values()]
+
+
+def _check(case: Case, config: AgentsConfig, proposed: list[Action]) -> None:
+    store = case.trail.store
+    pairs = acting.progress(store, case.ticket, Draft(text="", actions=proposed))
+    new = [action for action, begun in pairs if begun is None]
+    for action in new:
+        named = (e for e in case.tools.seen.values() if (e.source, identifier(e)) == (action.source, action.target))
+        limits.check_target(store, config.actions, case.ticket.customer, action, next(named, None))
+    limits.check_caps(store, config.actions, [action.money for action in new if action.money])
+
+
+def _exact(case: Case, config: AgentsConfig, worker: str, proposal: Proposal) -> Action:
+    name, customer = proposal.kind.strip().lower(), case.ticket.customer
+    kind = next((kind for kind in case.tools.actions_of(case.workers[worker]) if kind.name.lower() == name), None)
+    if kind is None:
+        raise OverLimit(f"The {worker} worker has no action called {one_line(proposal.kind, 60)}.")
+    if not customer:
+        raise OverLimit("The ticket has no sender, so there is no account to act on.")
+    if kind.name not in KINDS:
+        return case.tools.connectors.mcp_tool(kind.name).action(customer, proposal.details)
+    if "{details}" in kind.effect and not proposal.details.strip():
+        raise OverLimit(f"The {kind.name} has no details.")
+    action = Action(kind=kind.name, worker=worker, effect="")
+    if kind.name in (REFUND, CANCEL):
+        record = _target(case, proposal)
+        connector = "stripe" if record.kind == "stripe" else ""
+        action = action.model_copy(update={"source": record.source, "target": identifier(record)})
+        money = _refund(case, config, action, record, proposal.amount) if kind.name == REFUND else None
+        by_hand = money is not None and money.currency in _BY_HAND
+        action = action.model_copy(update={"money": money, "connector": "" if by_hand else connector})
+    elif kind.name == CREDIT:
+        account = case.tools.seen.get(proposal.target)
+        currency = limits.currency_of(proposal.amount, account.fields if account else {}, config.actions)
+        action = action.model_copy(update={"money": _money(proposal.amount, currency)})
+    words = {"money": action.money, "target": action.target, "details": one_line(proposal.details, 2000)}
+    return action.model_copy(update={"effect": kind.effect.format(customer=customer, **words)})
+
+
+def _target(case: Case, proposal: Proposal) -> Evidence:
+    """Only what was looked up for this customer can be named, by its evidence id or by its own."""
+    records = [evidence for evidence in case.tools.seen.values() if evidence.kind in ("record", "stripe")]
+    records.sort(key=lambda record: record.kind != "stripe")
+    name = proposal.target.strip()
+    record = next((record for record in records if name and name in (record.id, identifier(record))), None)
+    if record is None:
+        raise OverLimit(f"{one_line(name, 80) or 'Its target'} is not among this customer's records.")
+    if not identifier(record):
+        raise OverLimit(f"{record.title} has no id, so the desk could not tell it from another later.")
+    wanted = "stripe/charges" if proposal.kind.strip().lower() == REFUND else "stripe/subscriptions"
+    if record.kind == "stripe" and record.source != wanted:
+        raise OverLimit(f"{identifier(record)} is not one of {wanted}.")
+    return record
+
+
+def _refund(case: Case, config: AgentsConfig, action: Action, charge: Evidence, amount: str) -> Money:
+    store = case.trail.store
+    left = limits.remaining(store, config.actions, case.ticket.customer, action, charge)
+    if amount.strip():
+        return _money(amount, left.currency)
+    # If this very ticket refunded the rest, that refund is the one meant. It is not repeated.
+    own = {begun.id for begun in store.actions.of_ticket(case.ticket.id)}
+    earlier = [begun.action.money for begun in store.actions.like(case.ticket.customer, action) if begun.id in own]
+    return (earlier[-1] or left) if earlier and not left.minor else left
+
+
+def _money(amount: str, currency: str) -> Money:
+    try:
+        return Money.parse(one_line(amount, 40), currency)
+    except ValueError as error:
+        raise OverLimit(f"The amount cannot be read: {error}.") from error
+
+
+def warnings(case: Case, proposed: list[Action]) -> list[str]:
+    """What was begun earlier, which a person has to weigh: a reply that never told of it, or money paid before."""
+    store = case.trail.store
+    standing = [begun for begun in store.actions.of_ticket(case.ticket.id) if begun.state is not ActionState.FAILED]
+    untold = [begun for begun in standing if acting.is_untold(store, begun)]
+    paid = [begun for action in proposed if action.money for begun in store.actions.like(case.ticket.customer, action)]
+    return [
+        f"On ticket {begun.ticket_id}, this {_SO_FAR[begun.state]}: {begun.action.effect}"
+        for begun in {begun.id: begun for begun in untold + paid[-3:]}.values()
+    ]
