@@ -1,106 +1,104 @@
-"""`desk run`: all of the desk's slow work."""
+"""`desk run`: all of the desk's slow work, as a list of duties."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
+from datetime import datetime, timedelta
+from functools import partial
 
-from agents.engines.choose import make_engine
-from agents.library import Library
-from agents.supervisor import Supervisor
+from agents.actions.executor import Executor
+from desk.alerts import Alerts
 from desk.home import Home
+from desk.office import Office
 from desk.postman import Postman
 from tickets import clock
+from tickets.models import ApprovalState
 from tickets.operations import triage, work
 from tickets.store import Store, runners
 
 log = logging.getLogger(__name__)
 
-ROLE = "service"
 _IDLE_SECONDS = 0.2
+_LINGER = timedelta(minutes=2)
 
 Duty = Callable[[], Awaitable[int]]
 """Does whatever is due, and returns how many things that was."""
 
 
-class Service:
-    def __init__(self, home: Home, store: Store, runner: str) -> None:
-        self._home = home
-        self._store = store
-        self._runner = runner
-        self._postman = Postman(home, store, runner)
-        self._working: set[asyncio.Task[None]] = set()
-        self._supervisor: Supervisor | None = None
-
-    def _duties(self) -> list[Duty]:
-        """In the order that a ticket passes through them."""
-        return [self._keep_time, self._work, self._postman.deliver_due]
-
-    async def run_once(self) -> None:
-        while sum([await duty() for duty in self._duties()]):
-            pass
-
-    async def run_forever(self) -> None:
-        """Each duty has a loop of its own, so that a slow one holds up no other."""
-        await asyncio.gather(*map(_repeat, self._duties()))
-
-    async def _keep_time(self) -> int:
-        work.release_abandoned(self._store)
-        triage.fire_timers(self._store, clock.now())
-        return 0
-
-    async def _work(self) -> int:
-        """Fills the free places with new tickets, then waits a moment for one to finish."""
-        supervisor = self._supervisor or await self._load()
-        while len(self._working) < self._home.config.supervisor.concurrency:
-            claim = work.claim_next(self._store, self._runner, supervisor.engine.name)
-            if claim is None:
-                break
-            self._working.add(asyncio.create_task(supervisor.handle(self._store, claim)))
-        busy = len(self._working)
-        if busy:
-            done, _ = await asyncio.wait(self._working, timeout=_IDLE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-            self._working -= done
-            for task in done:
-                task.result()
-        return busy
-
-    async def _load(self) -> Supervisor:
-        loop, config = asyncio.get_running_loop(), self._home.config
-
-        def report(line: str) -> None:
-            loop.call_soon_threadsafe(self._post_progress, line)
-
-        library = await asyncio.to_thread(Library, self._home.path, config, report)
-        engine = await asyncio.to_thread(make_engine, config, library)
-        self._supervisor = Supervisor(engine, library, config)
-        return self._supervisor
-
-    def _post_progress(self, line: str) -> None:
-        with self._store.transaction():
-            if line:
-                log.info(line)
-                self._store.notices.post("search", line)
-            else:
-                self._store.notices.clear("search")
-
-    async def aclose(self) -> None:
-        for task in self._working:
-            task.cancel()
-        await asyncio.gather(*self._working, return_exceptions=True)
-        if self._supervisor:
-            await self._supervisor.engine.close()
-
-
-async def _repeat(duty: Duty) -> None:
-    while True:
-        await asyncio.sleep(0 if await duty() else _IDLE_SECONDS)
-
-
 async def serve(home: Home, *, once: bool) -> None:
     """Runs until nothing is due, or until cancelled. Either way no ticket is left `working`."""
     with home.open() as store:
-        with runners.running(store.locks, ROLE) as runner, suppress(asyncio.CancelledError):
-            async with aclosing(Service(home, store, runner)) as service:
-                await (service.run_once() if once else service.run_forever())
-        work.release_abandoned(store)
+        async with AsyncExitStack() as stack:
+            stack.callback(work.release_abandoned, store)
+            runner = stack.enter_context(runners.running(store.locks, runners.SERVICE))
+            office = await stack.enter_async_context(aclosing(Office(home, store, runner)))
+            # In the order that a ticket passes through them.
+            duties: list[Duty] = [
+                partial(_keep_time, store),
+                office.work,
+                Executor(home.path, home.config, store, runner).act_due,
+                Postman(home, store, runner).deliver_due,
+                Alerts(home, store).raise_due,
+            ]
+            with suppress(asyncio.CancelledError):
+                await (_until_idle(duties) if once else _for_ever([*duties, _NoticeLog(store).write]))
+            if once and office.fault:
+                raise office.fault
+
+
+async def _until_idle(duties: list[Duty]) -> None:
+    while sum([await duty() for duty in duties]):
+        pass
+
+
+async def _for_ever(duties: list[Duty]) -> None:
+    """Each duty has a loop of its own, so that a slow one holds up no other."""
+
+    async def repeat(duty: Duty) -> None:
+        while True:
+            await asyncio.sleep(0 if await duty() else _IDLE_SECONDS)
+
+    loops = [asyncio.create_task(repeat(duty)) for duty in duties]
+    try:
+        await asyncio.gather(*loops)
+    finally:
+        for loop in loops:
+            loop.cancel()
+        await asyncio.wait(loops)
+
+
+async def _keep_time(store: Store) -> int:
+    work.release_abandoned(store)
+    triage.fire_timers(store, clock.now())
+    return 0
+
+
+class _NoticeLog:
+    """With no screen to show a banner, each new fault is logged once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._logged: set[str] = set()
+
+    async def write(self) -> int:
+        faults = {notice.text for notice in self._store.notices.all() if notice.is_fault}
+        for fault in faults - self._logged:
+            log.error(fault)
+        self._logged = faults
+        return 0
+
+
+async def approvals_carried_out(home: Home) -> None:
+    """Returns once nothing approved is still on its way out, or about to be. It gives up after a while."""
+    deadline = clock.now() + _LINGER + timedelta(seconds=home.config.desk.undo_seconds)
+    with home.open() as store:
+        while clock.now() < deadline and _is_sending(store, deadline):
+            await asyncio.sleep(_IDLE_SECONDS)
+
+
+def _is_sending(store: Store, deadline: datetime) -> bool:
+    with store.snapshot():
+        waits_for_a_person = {task.ticket_id for task in store.actions.tasks()}
+        held = [a for a in store.approvals.in_state(ApprovalState.HELD) if a.ticket_id not in waits_for_a_person]
+        return bool(held or store.approvals.due(deadline) or store.approvals.in_state(ApprovalState.STARTED))

@@ -22,6 +22,8 @@ class DeskSettings(Section):
     """A ticket is due this long after the customer's first unanswered message."""
     resolve_after_days: float = Field(7, gt=0)
     """A ticket is resolved when the customer has not answered a reply for this long."""
+    on_escalation: list[str] = []
+    """A command with its arguments, run once for each new escalation with DESK_TICKET and DESK_REASON set."""
     demo: bool = False
     """Marks the desk as the sample company in the TUI's header."""
 

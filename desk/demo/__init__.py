@@ -24,6 +24,6 @@ def create(home: Home, group: str | None = None) -> None:
 
 
 def remove(home: Home) -> None:
-    if runners.any_alive(home.path / "locks", "service"):
+    if runners.any_alive(home.path / "locks", runners.SERVICE):
         raise DeskError(f"The demo in {home.path} is open; quit it first.")
     shutil.rmtree(home.path)

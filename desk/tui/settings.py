@@ -10,5 +10,3 @@ class ScreenSettings(Section):
     """dark or light."""
     bell: bool = True
     """Ring the terminal's bell for a new escalation."""
-    on_escalation: str = ""
-    """A command to run for each new escalation, with DESK_TICKET and DESK_REASON set. No shell reads it."""

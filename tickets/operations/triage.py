@@ -12,6 +12,7 @@ from tickets.operations import steps
 from tickets.store import Store
 
 _OPEN = (Status.NEW, Status.WORKING, Status.REVIEW, Status.ESCALATED, Status.SNOOZED)
+_UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED}
 
 
 def close(store: Store, ticket_id: int, actor: str) -> Ticket:
@@ -62,11 +63,14 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
             raise Refused("Only one customer's tickets can be merged, or one would be sent the other's mail.")
         if Status.SENDING in (source.status, survivor.status):
             raise Refused("A reply is being sent; undo it or wait for it, then merge.")
+        if {source.reason, survivor.reason} & _UNSETTLED:
+            raise Refused("A mail or an action on one of these tickets went wrong; settle that first, then merge.")
         merged = events.Merged(source.id, survivor.id)
         closing = None if source.status is Status.RESOLVED else Move.CLOSE
         steps.change(store, source, actor, merged, closing, merged_into=survivor.id, draft_version=None)
         latest = max(source.last_message_id, survivor.last_message_id)
-        if source.status not in _OPEN:
+        has_news = latest > survivor.last_message_id and survivor.status in _OPEN
+        if source.status not in _OPEN and not has_news:
             return steps.change(store, survivor, actor, merged, last_message_id=latest)
         # The survivor gains an unanswered message: its draft is stale, and the gate has to see that message.
         cleared = min(source.cleared_through, survivor.cleared_through)

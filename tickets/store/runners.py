@@ -8,10 +8,12 @@ import fcntl
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tickets import files
+
+SERVICE = "service"
 
 
 @contextmanager
@@ -45,3 +47,19 @@ def is_alive(locks: Path, name: str | None) -> bool:
 
 def any_alive(locks: Path, role: str) -> bool:
     return any(is_alive(locks, path.stem) for path in locks.glob(f"{role}-*.runner"))
+
+
+def announce(locks: Path, name: str, text: str) -> None:
+    """Tells the other processes something that should last only as long as this one does."""
+    with (locks / f"{name}.runner").open("r+b") as file:
+        # Padded, so that one write replaces all of the last and a reader never sees half of each.
+        file.write(text.encode().ljust(512))
+
+
+def announcements(locks: Path, role: str) -> dict[str, str]:
+    found = {}
+    for path in locks.glob(f"{role}-*.runner"):
+        with suppress(FileNotFoundError):  # It quit just now.
+            if is_alive(locks, path.stem) and (text := path.read_text("utf-8").strip()):
+                found[path.stem] = text
+    return found

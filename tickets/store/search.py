@@ -1,24 +1,150 @@
-"""Finds tickets: a queue, or the matches of a query."""
+"""Finds tickets: a queue, or the matches of a query. Neither costs much more on a large desk than on a small one."""
 
-import re
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from tickets import clock, query, when
 from tickets.lifecycle import Status
-from tickets.models import Ticket
+from tickets.models import Reason, Ticket
 from tickets.store import Store
+
+_FEW = 1000
+_SHORTEST_PREFIX = 3
+_KINDS = {
+    "alone": "SELECT ticket_id FROM approvals WHERE approver GLOB 'ai:*' AND +state = 'sent'",
+    "task": "SELECT ticket_id FROM actions WHERE state IN ('task', 'unknown')",
+}
+
+
+@dataclass(frozen=True)
+class _Condition:
+    sql: str
+    parameters: Sequence[object] = ()
+    is_indexed: bool = True
 
 
 def queue(store: Store, statuses: tuple[Status, ...], limit: int) -> list[Ticket]:
     """Tickets that need a person come most urgent first, the others newest first."""
-    for_a_person = statuses[0] in (Status.ESCALATED, Status.REVIEW)
-    order = "-severity, -priority, due_at, id" if for_a_person else "id DESC"
-    listed = " OR ".join(f"status = '{status}'" for status in statuses)
-    return store.tickets.where(f"({listed}) ORDER BY {order} LIMIT ?", (limit,))
+    found: list[Ticket] = []
+    for status in statuses:
+        order = "-severity, -priority, due_at, id" if status in (Status.ESCALATED, Status.REVIEW) else "id DESC"
+        # Spelt out, not bound: SQLite uses a partial index only when it can see the value.
+        found += store.tickets.where(f"status = '{status}' ORDER BY {order} LIMIT ?", (limit - len(found),))
+    return found
 
 
-def find(store: Store, query: str, limit: int) -> list[Ticket]:
+def find(store: Store, text: str, limit: int) -> list[Ticket]:
     """Newest first. An empty query finds every ticket."""
-    terms = " ".join(f'"{word}"' for word in re.findall(r"\w+", query))
-    if not terms:
-        return store.tickets.where("true ORDER BY id DESC LIMIT ?", (limit,))
-    matches = "SELECT ticket_id FROM messages WHERE id IN (SELECT rowid FROM message_words(?))"
-    return store.tickets.where(f"id IN ({matches}) ORDER BY id DESC LIMIT ?", (terms, limit))
+    asked = query.parse(text)
+    if asked.ticket_id is not None:
+        return store.tickets.where("id = ? LIMIT ?", (asked.ticket_id, limit))
+    conditions = [_condition(store, name, values) for name, values in asked.filters.items()]
+    few = _narrowest(store, conditions)
+    ids = _ids(store, _match(asked, as_prefix=False), conditions, few, limit)
+    # A prefix is much slower than a word, so it is tried only when the word itself does not fill the page.
+    if len(ids) < limit and asked.is_unfinished and len(asked.phrases[-1][-1]) >= _SHORTEST_PREFIX:
+        ids = _ids(store, _match(asked, as_prefix=True), conditions, few, limit)
+    return store.tickets.where("id IN (SELECT value FROM json_each(?)) ORDER BY id DESC", (json.dumps(ids),))
+
+
+def _phrase(words: list[str]) -> str:
+    return f'"{" ".join(words)}"'
+
+
+def _match(asked: query.Query, *, as_prefix: bool) -> str:
+    terms = [_phrase(words) for words in asked.phrases]
+    if as_prefix:
+        terms[-1] += "*"
+    # The sender's name and address are among a message's words, which spares `from:` a scan of every ticket.
+    senders = [query.words(value) for value in asked.filters.get("from", [])]
+    if senders and all(senders) and not all(map(_is_address, asked.filters["from"])):
+        terms.append(f"({' OR '.join(_phrase(words) + '*' for words in senders)})")
+    return " AND ".join(terms)
+
+
+def _is_address(text: str) -> bool:
+    name, _, domain = text.partition("@")
+    return bool(name) and "." in domain.strip(".")
+
+
+def _one_of(column: str, values: Sequence[str], also: str = "true") -> _Condition:
+    return _Condition(f"{column} IN ({', '.join('?' * len(values))}) AND {also}" if values else "false", values)
+
+
+def _condition(store: Store, name: str, values: list[str]) -> _Condition:
+    starts = tuple(values)
+    match name:
+        case "status":
+            return _one_of("status", [status for status in Status if status.startswith(starts)])
+        case "reason":
+            return _one_of("reason", [reason for reason in Reason if reason.startswith(starts)])
+        case "assignee":
+            return _one_of("assignee", values)
+        case "worker" | "tag":
+            column = f"{name}s"
+            lists = [held for held in _distinct(store, column) if not set(values).isdisjoint(json.loads(held))]
+            return _one_of(column, lists, f"{column} != '[]'")
+        case "is":
+            known = [_KINDS[value] for value in values if value in _KINDS]
+            return _Condition(f"tickets.id IN ({' UNION '.join(known)})" if known else "false")
+        case "since":
+            moment = when.earlier(values[-1], clock.now())
+            return _Condition("created_at >= ?", (moment.timestamp(),)) if moment else _Condition("false")
+    if all(map(_is_address, values)):
+        return _one_of("customer", values)
+    anywhere = " OR ".join(["instr(lower(customer || ' ' || customer_name), ?)"] * len(values))
+    return _Condition(f"({anywhere})", values, is_indexed=False)
+
+
+def _distinct(store: Store, column: str) -> list[str]:
+    """Hops through the column's index from one value to the next."""
+    following = f"SELECT min({column}) FROM tickets WHERE {column} != '[]' AND {column} > held"
+    sql = f"WITH RECURSIVE hop (held) AS (SELECT '' UNION ALL SELECT ({following}) FROM hop WHERE held NOT NULL)"
+    return [held for (held,) in store.db.execute(f"{sql} SELECT held FROM hop").fetchall() if held]
+
+
+def _narrowest(store: Store, conditions: list[_Condition]) -> list[int] | None:
+    """The tickets that pass one of the conditions, if few do."""
+    for condition in conditions:
+        if condition.is_indexed:
+            sql = f"SELECT id FROM tickets WHERE {condition.sql} LIMIT {_FEW}"
+            if len(rows := store.db.execute(sql, condition.parameters).fetchall()) < _FEW:
+                return [ticket_id for (ticket_id,) in rows]
+    return None
+
+
+def _ids(store: Store, match: str, conditions: list[_Condition], few: list[int] | None, limit: int) -> list[int]:
+    """Walks from the newest through whichever is shortest: the few tickets, the matching messages, or all tickets."""
+    tests = [condition.sql for condition in conditions] or ["true"]
+    parameters = [value for condition in conditions for value in condition.parameters]
+    source, order = "tickets NOT INDEXED", "tickets.id"
+    if few is not None:
+        tests.append("tickets.id IN (SELECT value FROM json_each(?))")
+        parameters.append(json.dumps(few))
+        if match:
+            tests.append(
+                "EXISTS (SELECT 1 FROM messages CROSS JOIN message_words(?) AS words"
+                " WHERE ticket_id = tickets.id AND words.rowid = messages.id)"
+            )
+            parameters.append(match)
+    elif match:
+        source = "message_words(?) AS words CROSS JOIN messages ON messages.id = words.rowid"
+        source, order = f"{source} CROSS JOIN tickets ON tickets.id = ticket_id", "words.rowid"
+        parameters.insert(0, match)
+    rows = store.db.execute(
+        f"SELECT tickets.id FROM {source} WHERE {' AND '.join(tests)} ORDER BY {order} DESC", parameters
+    )
+    ids: dict[int, None] = {}
+    try:
+        while len(ids) < limit and (row := rows.fetchone()):
+            ids[row[0]] = None
+    finally:
+        rows.close()  # A half-read cursor would hold this connection to an old snapshot.
+    return list(ids)
+
+
+def escalated_since(store: Store, seq: int) -> list[Ticket]:
+    """The tickets that the desk or the AI escalated after this event, and that still are."""
+    events = "SELECT ticket_id FROM events WHERE seq > ? AND +kind = 'escalated' AND instr(json_extract(body, '$.actor'), ':')"
+    return store.tickets.where(f"id IN ({events}) AND +status = 'escalated'", (seq,))

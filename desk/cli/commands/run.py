@@ -1,6 +1,5 @@
 """desk run."""
 
-import asyncio
 import logging
 import signal
 import sys
@@ -16,6 +15,8 @@ from desk.home import Home
 @click.option("--until-stdin-closes", is_flag=True, hidden=True)
 def command(once: bool, until_stdin_closes: bool) -> None:
     """Fetch, work, act and send, without a screen."""
+    import asyncio
+
     logging.basicConfig(format="%(message)s")
     for package in ("desk", "agents", "tickets"):
         logging.getLogger(package).setLevel(logging.INFO)
@@ -23,18 +24,19 @@ def command(once: bool, until_stdin_closes: bool) -> None:
 
 
 async def _run(home: Home, once: bool, until_stdin_closes: bool) -> None:
-    from desk.service import serve
+    import asyncio
+
+    from desk.service import approvals_carried_out, serve
 
     loop, service = asyncio.get_running_loop(), asyncio.create_task(serve(home, once=once))
-
-    def stop() -> None:
-        if until_stdin_closes:
-            loop.remove_reader(sys.stdin)
-        service.cancel()
-
     for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, stop)
+        loop.add_signal_handler(number, service.cancel)
+
+    def wind_down() -> None:
+        loop.remove_reader(sys.stdin)
+        loop.create_task(approvals_carried_out(home)).add_done_callback(lambda _: service.cancel())
+
     if until_stdin_closes:
         # The TUI holds the other end, so its service ends with it even when it is killed.
-        loop.add_reader(sys.stdin, stop)
+        loop.add_reader(sys.stdin, wind_down)
     await service

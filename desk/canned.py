@@ -1,0 +1,26 @@
+"""Canned replies: the .txt files in a desk's canned/ folder, with the customer's fields filled in."""
+
+import re
+
+from agents.reply import first_name
+from agents.tools.records import Records
+from desk.home import Home
+from tickets.mail import charsets
+from tickets.models import Ticket
+
+
+def filled_in(home: Home, ticket: Ticket) -> dict[str, str]:
+    """Each reply by its name. A field that has no value stays in braces, for the operator to see and fill."""
+    records = Records(home.path / "records")
+    records.refresh()
+    fields = {"name": first_name(ticket.customer_name), "email": ticket.customer, "subject": ticket.subject}
+    fields |= {"ticket": str(ticket.id), "team": home.config.desk.name}
+    for table in records.tables:
+        for latest in records.of_customer(ticket.customer, table)[:1]:
+            fields |= {f"{table}.{column}".lower(): value for column, value in latest.fields.items()}
+
+    def fill(text: str) -> str:
+        return re.sub(r"\{([\w.]+)\}", lambda found: fields.get(found[1].lower()) or found[0], text).strip()
+
+    paths = sorted((home.path / "canned").glob("*.txt"))
+    return {path.stem: fill(charsets.decode(path.read_bytes()).replace("\r\n", "\n")) for path in paths}

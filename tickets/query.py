@@ -1,0 +1,41 @@
+"""The search language of the TUI and of `desk list`. Any text at all is a valid query."""
+
+import re
+from dataclasses import dataclass, field
+
+FILTERS = ("from", "status", "worker", "reason", "tag", "assignee", "since", "is")
+
+_PART = re.compile(rf'(?:({"|".join(FILTERS)}):)?(?:"([^"]*)"?|([^\s"]*))', re.I)
+_WORD = re.compile(r"[^\W_]+")
+_MOST_PARTS = 30
+
+
+@dataclass(frozen=True)
+class Query:
+    phrases: list[list[str]] = field(default_factory=list)
+    """Each is words that must stand together; a lone word is a phrase of one."""
+    filters: dict[str, list[str]] = field(default_factory=dict)
+    """A filter given twice matches either value."""
+    ticket_id: int | None = None
+    is_unfinished: bool = False
+    """The last word may be only the start of one."""
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())[:_MOST_PARTS]
+
+
+def parse(text: str) -> Query:
+    text = text.encode(errors="replace").decode()
+    if number := re.fullmatch(r"\s*#([0-9]{1,18})\s*", text):
+        return Query(ticket_id=int(number[1]))
+    phrases: list[list[str]] = []
+    filters: dict[str, list[str]] = {}
+    is_unfinished = False
+    for name, quoted, bare in [part for part in _PART.findall(text) if part[1] or part[2]][:_MOST_PARTS]:
+        if name:
+            filters.setdefault(name.casefold(), []).append((quoted or bare).lower())
+        elif found := words(quoted or bare):
+            phrases.append(found)
+            is_unfinished = not quoted
+    return Query(phrases, filters, is_unfinished=is_unfinished)

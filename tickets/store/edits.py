@@ -1,0 +1,34 @@
+"""The edits table: each operator's unsaved text for a ticket."""
+
+from dataclasses import dataclass
+
+from tickets import events
+from tickets.errors import Refused
+from tickets.store import Store
+
+
+@dataclass(frozen=True)
+class Edit:
+    text: str
+    seen_message: int
+    """The customer's latest message when the writing began."""
+
+
+def get(store: Store, ticket_id: int, operator: str) -> Edit | None:
+    sql = "SELECT text, seen_message FROM edits WHERE ticket_id = ? AND operator = ?"
+    row = store.db.execute(sql, (ticket_id, operator)).fetchone()
+    return Edit(*row) if row else None
+
+
+def keep(store: Store, ticket_id: int, operator: str, edit: Edit) -> None:
+    with store.transaction():
+        latest = store.journal.latest(ticket_id)
+        if latest and latest.kind == events.Erased.kind:
+            raise Refused("This customer has been erased, so nothing that you write here is kept.")
+        row = (ticket_id, operator, edit.text, edit.seen_message)
+        store.db.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", row)
+
+
+def drop(store: Store, ticket_id: int, operator: str) -> None:
+    with store.transaction():
+        store.db.execute("DELETE FROM edits WHERE ticket_id = ? AND operator = ?", (ticket_id, operator))
