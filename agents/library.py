@@ -1,18 +1,33 @@
 """What a desk knows: its workers, router, help centre, procedures and customer records."""
 
+import math
 import threading
+import time
 from pathlib import Path
 
 from agents.config import AgentsConfig
 from agents.knowledge.help_centre import HelpCentre
 from agents.knowledge.meaning import Embed, NoModel, load_embedder
 from agents.knowledge.progress import Report
+from agents.knowledge.requests import is_vague
 from agents.routing.router import Router
 from agents.tools import Tool
 from agents.tools.procedures import Procedures
 from agents.tools.records import Records
-from agents.workers import load_workers
+from agents.workers import Worker, load_workers
 from tickets.errors import DeskError
+
+
+def checked_workers(home: Path, config: AgentsConfig) -> dict[str, Worker]:
+    """The desk's workers. Raises if the settings name a worker, or a worker names a tool, that there is not."""
+    workers, tools = load_workers(home / "workers"), (Procedures.name, HelpCentre.name, Records.name)
+    for name in config.workers.keys() - workers.keys():
+        raise DeskError(f"desk.toml has [workers.{name}], but the workers are {', '.join(workers)}.")
+    for worker in workers.values():
+        for tool in set(worker.tools).difference(tools):
+            path = home / "workers" / f"{worker.name}.toml"
+            raise DeskError(f"{path} names the tool {tool}, but the tools are {', '.join(tools)}.")
+    return workers
 
 
 class Library:
@@ -22,7 +37,8 @@ class Library:
         self.home = home
         self._config = config
         self._refreshing = threading.Lock()
-        self.workers = load_workers(home / "workers")
+        self._looked_at = -math.inf
+        self.workers = checked_workers(home, config)
         self.router = Router(config.gate, home)
         self.embed: Embed | None = None
         handicap = ""
@@ -40,24 +56,22 @@ class Library:
 
     def refresh(self) -> None:
         """Takes up edited files, so that the next ticket uses them."""
+        asked_at = time.monotonic()
         with self._refreshing:
-            self.workers = load_workers(self.home / "workers")
-            self._check_names()
+            # Tickets that waited for the lock together can share one look at the files.
+            if self._looked_at > asked_at:
+                return
+            began = time.monotonic()
+            self.workers = checked_workers(self.home, self._config)
             self.router.refresh(self.workers)
             self.records.refresh()
             self.procedures.refresh(self.workers)
             self.help_centre.refresh()
-
-    def _check_names(self) -> None:
-        for name in self._config.workers.keys() - self.workers.keys():
-            raise DeskError(f"desk.toml has [workers.{name}], but the workers are {', '.join(self.workers)}.")
-        for worker in self.workers.values():
-            for tool in set(worker.tools) - self.tools.keys():
-                path = self.home / "workers" / f"{worker.name}.toml"
-                raise DeskError(f"{path} names the tool {tool}, but the tools are {', '.join(self.tools)}.")
+            self._looked_at = began
 
     def worker_in_scope(self, request: str, likeliest: str) -> str | None:
         """The worker for a request that the desk's own procedures or help centre clearly cover, if they do."""
         if procedure := self.procedures.best_match(request):
             return procedure.worker
-        return likeliest if any(passage.confident for passage in self.help_centre.search(request)) else None
+        is_covered = any(passage.confident for passage in self.help_centre.search(request))
+        return likeliest if is_covered and not is_vague(request) else None

@@ -1,19 +1,29 @@
 """Joins the workers' answers into one letter, without writing a word of its own."""
 
+import re
+
 from agents.board import Board
 from agents.config import AgentsConfig
+from agents.plan import Ask
 from tickets.models import Ticket
 from tickets.text import one_line
 
-_TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "the")
+MORE = "More on this:"
+"""Introduces the link under a passage."""
+
+_TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof")
+_NOT_A_PERSON = re.compile(
+    r"\b(?:the|accounts|admin|billing|desk|finance|info|office|reception|sales|support|team|ltd|llc|inc|gmbh)\b", re.I
+)
 
 
 def first_name(full_name: str) -> str:
     """ "there" when the header holds nothing that one could greet a person by."""
-    surname, comma, rest = full_name.partition(",")
+    person = re.split(r" [-–|@] | ?\(", full_name)[0]
+    surname, comma, rest = person.partition(",")
     words = (rest if comma and len(surname.split()) == 1 else surname).split()
     name = next((word for word in words if word.lower().rstrip(".") not in _TITLES), "")
-    if len(name) < 2 or not name.replace("-", "").replace("'", "").isalpha():
+    if len(name) < 2 or _NOT_A_PERSON.search(person) or not name.replace("-", "").replace("'", "").isalpha():
         return "there"
     return name.title() if name.islower() or name.isupper() else name
 
@@ -24,13 +34,28 @@ def letter(config: AgentsConfig, ticket: Ticket, paragraphs: list[str]) -> str:
     return "\n\n".join(filter(None, [greeting, *paragraphs, signature]))
 
 
+def without_link(answer: str) -> str:
+    return answer.partition(f"\n\n{MORE} ")[0]
+
+
 def joined(config: AgentsConfig, ticket: Ticket, board: Board) -> str:
-    """The answers in the customer's order, and then what is left open. Empty if nothing was answered."""
-    answers = board.answers()
-    paragraphs = list(dict.fromkeys(answer.text for _, _, answer in answers if answer and answer.answered))
-    if not paragraphs:
+    """The answers, then what is left open, then the links. Empty if nothing was answered.
+
+    What was done for this customer comes first; general advice follows in the order that they asked.
+    """
+    given = [answer for _, _, answer in board.answers() if answer and answer.answered]
+    if not given:
         return ""
-    settled = {ask.id for ask, _, answer in answers if answer and answer.answered}
-    left_open = [ask for ask in board.plan.asks if ask.id not in settled]
-    paragraphs += [f"{config.reply.deferral} “{one_line(ask.quote, 160)}”" for ask in left_open]
+    given.sort(key=lambda answer: not any(name.startswith("procedure:") for name in answer.evidence))
+    paragraphs = list(dict.fromkeys(without_link(answer.text) for answer in given))
+    settled = {answer.ask for answer in given}
+    paragraphs += [f"{config.reply.deferral} “{_own_words(ask)}”" for ask in board.plan.asks if ask.id not in settled]
+    links = list(dict.fromkeys(link for answer in given if (link := answer.text.partition(f"\n\n{MORE} ")[2])))
+    if links:
+        paragraphs.append((" " if len(links) == 1 else "\n").join([MORE, *links]))
     return letter(config, ticket, paragraphs)
+
+
+def _own_words(ask: Ask) -> str:
+    """A summary that is one of the customer's sentences says it best."""
+    return one_line(ask.summary if ask.summary in one_line(ask.quote) else ask.quote, 160)

@@ -40,7 +40,9 @@ def read_article(source: str, markdown: str) -> Article:
     if body and _is_title(body[0], body[1:]):
         title, body = title or body[0].text, body[1:]
     title = title or re.sub(r"[-_]+", " ", PurePosixPath(source).stem).capitalize()
-    passages = [Passage(heading=heading, text=text) for heading, section in _sections(body) for text in _gathered(section)]
+    passages = [
+        Passage(heading=heading, text=text) for heading, section in _sections(body) for text in _gathered(section)
+    ]
     return Article(title=title, passages=passages)
 
 

@@ -13,11 +13,14 @@ from agents.knowledge.ranking import NEAREST, Match, Ranking
 from agents.knowledge.requests import gist, specifics
 from agents.knowledge.settings import KnowledgeSettings
 from agents.knowledge.words import sentences
+from agents.reply import MORE
 from agents.tools import Query
 from tickets.models import Evidence
 
-MORE = "More on this:"
-"""Introduces the link under a passage."""
+# An article with this chance for a part of a mail is no answer to it, but agrees with one found for the whole.
+_LEANING = 0.1
+# In a score's points: once a passage is turned down, another of its article must have been about as near.
+_ALMOST_AS_NEAR = 3
 
 # Many help centres follow a form. A question is then most like the part that restates it, but is answered by another.
 _REMEDY = re.compile(
@@ -30,7 +33,9 @@ _PREAMBLE = re.compile(
     r"|diagnosing the \w+|applies to)(?: ?\(.*\))?:?",
     re.I,
 )
-_APPENDIX = re.compile(r"related(?: \w+)?|see also|references|(?:table of )?contents|in this article|change history", re.I)
+_APPENDIX = re.compile(
+    r"related(?: \w+)?|see also|references|(?:table of )?contents|in this article|change history", re.I
+)
 
 
 def _name(source: str, number: int) -> str:
@@ -72,15 +77,24 @@ class HelpCentre:
         """The nearest passages, best first. Only the first can be confident."""
         return self._search(gist(text), rejected, set())
 
+    def leans_to(self, text: str, source: str) -> bool:
+        """Whether the text points to this article more than to any other, or to nothing at all."""
+        nearest = self._matches(text, set())[:1]
+        return not specifics(text) or any(match.source == source and match.chance >= _LEANING for match in nearest)
+
+    def _matches(self, question: str, without: set[str]) -> list[Match]:
+        return self._ranking.matches(question, self._embed(question) if self._embed else None, without)
+
     def _search(self, question: str, rejected: Collection[str], without: set[str]) -> list[Evidence]:
-        matches = self._ranking.matches(question, self._embed(question) if self._embed else None, without)
-        choices = [(match, _quotable(match, rejected)) for match in matches]
+        choices = [(match, _quotable(match, rejected)) for match in self._matches(question, without)]
         if spent := {match.source for match, numbers in choices if not numbers}:
             return self._search(question, rejected, without | spent)
         if not choices:
             return []
         best, (first, *others) = choices[0]
-        is_clear = best.chance >= self._settings.confident and bool(specifics(question))
+        scores = best.passage_scores
+        is_far_behind = scores[first] < scores[_quotable(best, ())[0]] - _ALMOST_AS_NEAR
+        is_clear = best.chance >= self._settings.confident and bool(specifics(question)) and not is_far_behind
         # If the article is right, the section may still be wrong; if it may be wrong, other articles matter more.
         siblings = [(best, number) for number in others]
         rivals = [(match, numbers[0]) for match, numbers in choices[1:]]

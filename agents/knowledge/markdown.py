@@ -98,6 +98,12 @@ def _rows(table: SyntaxTreeNode) -> Iterator[str]:
     """Columns do not line up in a proportional font, so each row becomes a line that names its cells."""
     header, *rows = ([_block(cell) for cell in row.children] for part in table.children for row in part.children)
     for first, *rest in rows:
-        named = (f"{name}: {cell}" if name and len(rest) > 1 else cell for name, cell in zip(header[1:], rest, strict=True) if cell)
+        named = (
+            f"{name}: {cell}" if name and len(rest) > 1 else cell
+            for name, cell in zip(header[1:], rest, strict=True)
+            if cell
+        )
         details = "; ".join(named)
-        yield f"- {first} ({details})" if len(rest) > 1 and details else f"- {': '.join(filter(None, (first, details)))}"
+        yield (
+            f"- {first} ({details})" if len(rest) > 1 and details else f"- {': '.join(filter(None, (first, details)))}"
+        )

@@ -1,15 +1,14 @@
 """The search model, which turns text into a vector. It downloads once; without it, words have to do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
 from agents.encoder import Encoder, Floats
 from agents.knowledge.progress import Report
-from agents.knowledge.requests import clauses, gist
 from agents.knowledge.settings import KnowledgeSettings
-from agents.knowledge.words import sentences, terms
+from agents.knowledge.words import terms
 from tickets.errors import DeskError
 from tickets.text import one_line
 
@@ -49,9 +48,3 @@ def likeness(embed: Embed | None, text: str, other: str) -> float:
         return max(float(embed(text) @ embed(other)), 0.0)
     said, wanted = set(terms(text)), set(terms(other))
     return len(said & wanted) / max(min(len(said), len(wanted)), 2)
-
-
-def similarity(embed: Embed | None, text: str, examples: Sequence[str]) -> float:
-    """How near the text, or any sentence of it, comes to one of the examples: from 0 to 1."""
-    parts = [gist(text), *sentences(gist(text)), *clauses(gist(text))]
-    return max(likeness(embed, part, example) for part in parts for example in examples)

@@ -111,9 +111,9 @@ def is_vague(request: str) -> bool:
     """True when the request says that something is wrong, and at most names it: "my invoice is wrong"."""
     said = gist(request)
     named = specifics(said)
+    is_how_to = re.search(r"\b(?:how (?:many|much|long)|where|when)\b|\bhow (?:do i|to) (?!fix|solve)", said, re.I)
     if not named:
-        return True
-    is_how_to = re.search(r"\b(?:how|where|when)\b", said, re.I)
+        return not is_how_to
     is_complaint = any(trouble.lower() not in ("help", "question") for trouble in _TROUBLE.findall(said))
     return len(named) == 1 and is_complaint and not is_how_to and named.pop().isalpha()
 

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import snowballstemmer
 
+from agents.routing.sentences import sentences as sentences
+
 _WORD = re.compile(r"\w+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n")
 # A version or an error code, such as 8.5.1 or SYNC-401: whole, it says far more than its pieces.
 _COMPOUND = re.compile(r"\b\w+(?:[.-]\w+)+")
 _COMMON = frozenset(
@@ -37,10 +38,6 @@ def _stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     codes = [code for code in _COMPOUND.findall(text.casefold()) if any(map(str.isdigit, code))]
     return [*map(_stem, keywords(text)), *codes]
-
-
-def sentences(text: str) -> list[str]:
-    return [" ".join(part.split()) for part in _SENTENCE_END.split(text) if _WORD.search(part)]
 
 
 def overlap(text: str, other: str) -> float:

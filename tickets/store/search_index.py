@@ -50,6 +50,8 @@ class SearchIndex:
         self._path = path
 
     def load(self, version: int) -> list[Row]:
+        if not self._path.exists():
+            return []
         with explained(self._path):
             try:
                 return self._rows(version)
@@ -58,7 +60,7 @@ class SearchIndex:
                     raise
                 log.warning("%s is damaged (%s), so the help centre is indexed again.", self._path, error)
                 self._path.unlink()
-                return self._rows(version)
+                return []
 
     def save(self, rows: Iterable[Row], gone: Iterable[str] = ()) -> None:
         with explained(self._path), self._open() as db, db.conn:

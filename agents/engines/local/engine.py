@@ -1,13 +1,18 @@
 """Plans from the router's reading, answers from procedures and passages, and reviews by rule."""
 
+import asyncio
+
 from agents import reply
 from agents.board import Board
 from agents.case import Assignment, Case
 from agents.config import AgentsConfig
-from agents.knowledge.requests import is_vague
+from agents.engines.local.answering import Answerer
+from agents.engines.local.asks import Reader
+from agents.knowledge.requests import gist, is_thanks, is_vague
 from agents.knowledge.words import overlap
-from agents.plan import Answer, Ask, Concern, Decision, Finding, Plan, Revision, Task, Verdict
-from tickets.models import Direction, Evidence
+from agents.library import Library
+from agents.plan import Answer, Ask, Concern, Decision, Finding, MissedAsk, Opinion, Plan, Revision, Task, Verdict
+from tickets.models import Direction, Draft
 from tickets.text import one_line
 
 # The share of an answer's word pairs that an earlier reply must hold to count as the same advice.
@@ -17,60 +22,97 @@ _SAME_ADVICE = 0.6
 class LocalEngine:
     name = "local"
 
-    def __init__(self, config: AgentsConfig, library: object = None) -> None:
+    def __init__(self, config: AgentsConfig, library: Library) -> None:
         self._config = config
+        self._library = library
 
     async def plan(self, case: Case) -> Plan:
         routing = case.routing
-        asks = [
-            Ask(id=number, summary=one_line(topic.lead, 120), quote=topic.quote)
-            for number, topic in enumerate(routing.topics, 1)
-        ]
+        if _only_thanks(case):
+            return _plan_for_thanks(case)
+        topics = await asyncio.to_thread(Reader(self._library, case).topics, self._config.supervisor.confident)
+        asks = [Ask(id=n, summary=one_line(topic.lead, 120), quote=topic.quote) for n, topic in enumerate(topics, 1)]
         tasks = [
-            Task(worker=name, asks=[ask.id for ask, t in zip(asks, routing.topics, strict=True) if t.worker == name])
-            for name in dict.fromkeys(topic.worker for topic in routing.topics)
+            Task(worker=name, asks=[ask.id for ask, topic in zip(asks, topics, strict=True) if topic.worker == name])
+            for name in dict.fromkeys(topic.worker for topic in topics)
         ]
         scores = ", ".join(f"{name} {score:.0%}" for name, score in routing.scores.items())
+        moved = "" if {task.worker for task in tasks} == set(routing.workers) else " A procedure settled whose it is."
+        # Once we have replied, "it doesn't work" is about that reply, and asking again would lead in circles.
+        needs_asking = not _sent(case) and is_vague(case.request)
         return Plan(
             asks=asks,
             tasks=tasks,
             confidence=routing.confidence,
-            reason=f"The router's scores: {scores}.",
+            reason=f"The router's scores: {scores}.{moved}",
             concern=Concern.LANGUAGE if routing.foreign else Concern.NOVEL if routing.novel else Concern.NONE,
-            clarifying_question=case.workers[routing.workers[0]].clarify if is_vague(case.request) else "",
+            clarifying_question=case.workers[tasks[0].worker].clarify if needs_asking else "",
         )
 
     async def work(self, case: Case, assignment: Assignment) -> Finding:
-        return Finding(answers=[_answer(ask, assignment.evidence[ask.id]) for ask in assignment.asks])
+        if _only_thanks(case):
+            welcome = self._config.reply.welcome
+            return Finding(answers=[Answer(ask=ask.id, answered=True, text=welcome) for ask in assignment.asks])
+        return await Answerer(self._library, self._config, case, assignment).finding()
 
     async def review(self, case: Case, board: Board) -> Verdict:
         if revisions := _repeated_advice(case, board):
             return Verdict(decision=Decision.REVISE, reason="The customer has had this answer.", revisions=revisions)
+        if missed := await asyncio.to_thread(self._missed, case, board):
+            return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=missed)
         asks = [ask.id for ask in board.plan.asks]
-        unanswered = [worker for _, worker, answer in board.answers() if not (answer and answer.answered)]
+        unanswered = [ask for ask, _, answer in board.answers() if not (answer and answer.answered)]
         if not unanswered:
             text = reply.joined(self._config, case.ticket, board)
             return Verdict(decision=Decision.APPROVE, reason="Every ask is covered.", reply=text, answered=asks)
-        if question := board.plan.clarifying_question:
-            text = reply.letter(self._config, case.ticket, [question])
+        if board.plan.clarifying_question and len(unanswered) == len(asks) and not case.guidance.feedback:
+            text = reply.letter(self._config, case.ticket, [board.plan.clarifying_question])
             return Verdict(decision=Decision.APPROVE, reason="It is too vague to answer.", reply=text, deferred=asks)
-        part = "this" if len(unanswered) == len(asks) else f"the {' or '.join(dict.fromkeys(unanswered))} part"
-        return Verdict(decision=Decision.ESCALATE, reason=f"No procedure or article clearly answers {part}.")
+        part = "this" if len(unanswered) == len(asks) else f"{len(unanswered)} of the {len(asks)} asks"
+        other = "other " if case.guidance.feedback or any(board.rejected.values()) else ""
+        excuse = " The local engine can only quote: it cannot rewrite." if case.guidance.feedback else ""
+        reason = f"No {other}procedure or article clearly answers {part}.{excuse}"
+        return Verdict(decision=Decision.ESCALATE, reason=reason)
+
+    def _missed(self, case: Case, board: Board) -> list[MissedAsk]:
+        """Looks once, and never against a person's choice of workers."""
+        if board.round > 1 or case.guidance.workers or _only_thanks(case):
+            return []
+        answers = board.answers()
+        asks = [(worker, case.request if len(answers) == 1 else ask.quote) for ask, worker, _ in answers]
+        cited = [name for _, _, answer in answers if answer and answer.answered for name in answer.evidence]
+        return list(Reader(self._library, case).missed(asks, {case.tools.seen[name].title for name in cited}))
+
+    async def check(self, case: Case, draft: Draft) -> Opinion | None:
+        """It has no second opinion to give."""
+        return None
 
     async def close(self) -> None:
         """It holds nothing open."""
 
 
-def _answer(ask: Ask, found: list[Evidence]) -> Answer:
-    for kind in ("procedure", "article"):
-        for evidence in found:
-            if evidence.kind == kind and evidence.confident:
-                return Answer(ask=ask.id, answered=True, text=evidence.text, evidence=[evidence.id, *evidence.rests_on])
-    return Answer(ask=ask.id, answered=False, text="No procedure applies, and no article clearly fits.")
+def _sent(case: Case) -> list[str]:
+    return [message.text for message in case.conversation if message.direction is Direction.OUT]
+
+
+def _only_thanks(case: Case) -> bool:
+    if not _sent(case) or case.guidance.feedback:
+        return False
+    earlier = [m.text for m in case.conversation if m.direction is not Direction.NOTE and m.text not in case.request]
+    return is_thanks(case.request, "\n".join(earlier))
+
+
+def _plan_for_thanks(case: Case) -> Plan:
+    worker = next((name for name in case.ticket.workers if name in case.workers), case.routing.workers[0])
+    return Plan(
+        asks=[Ask(id=1, summary="Says thanks, and asks for nothing", quote=gist(case.request))],
+        tasks=[Task(worker=worker, asks=[1])],
+        confidence=1,
+        reason="The customer only says thanks.",
+    )
 
 
 def _repeated_advice(case: Case, board: Board) -> list[Revision]:
-    sent = [message.text for message in case.conversation if message.direction is Direction.OUT]
     return [
         Revision(
             worker=worker,
@@ -78,5 +120,6 @@ def _repeated_advice(case: Case, board: Board) -> list[Revision]:
             rejected_evidence=answer.evidence[:1],
         )
         for _, worker, answer in board.answers()
-        if answer and answer.answered and any(overlap(answer.text, earlier) >= _SAME_ADVICE for earlier in sent)
+        if answer and answer.answered and answer.evidence
+        if any(overlap(reply.without_link(answer.text), earlier) >= _SAME_ADVICE for earlier in _sent(case))
     ]

@@ -1,0 +1,94 @@
+"""A local worker: for each ask, the procedure or passage that clearly answers it, or else "cannot answer"."""
+
+import asyncio
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from agents import reply
+from agents.case import Assignment, Case, own_words
+from agents.config import AgentsConfig
+from agents.engines.local.asks import Reader
+from agents.knowledge.meaning import likeness
+from agents.knowledge.requests import gist, is_vague, specifics
+from agents.library import Library
+from agents.plan import Answer, Ask, Finding
+from tickets.models import Direction, Evidence
+
+# How much nearer an operator's words must be to one ask than to another, to be about that one alone.
+_CLEARLY_NEARER = 0.15
+
+
+@dataclass(frozen=True)
+class Answerer:
+    library: Library
+    config: AgentsConfig
+    case: Case
+    assignment: Assignment
+
+    async def finding(self) -> Finding:
+        answers, actions = [], []
+        for ask in self.assignment.asks:
+            found = self.assignment.evidence[ask.id]
+            source = await self._unchallenged(ask) or self._clear(found) or await self._in_context(ask, found)
+            if source is None:
+                nearest = [evidence.id for evidence in found if evidence.kind == "article"]
+                why = "No procedure applies, and no article clearly fits."
+                answers.append(Answer(ask=ask.id, answered=False, text=why, evidence=nearest))
+                continue
+            answers.append(Answer(ask=ask.id, answered=True, text=source.text, evidence=[source.id, *source.rests_on]))
+            actions += [source.action] if source.action else []
+        return Finding(answers=answers, actions=actions)
+
+    def _clear(self, found: list[Evidence]) -> Evidence | None:
+        """ "My invoice is wrong" is near the article on invoices, but only a procedure can know what is wrong."""
+        is_guesswork = is_vague(self.case.request) and not self.case.guidance.feedback and not self._is_follow_up
+        kinds = ["procedure"] if is_guesswork else ["procedure", "article"]
+        return next((each for kind in kinds for each in found if each.kind == kind and each.confident), None)
+
+    @property
+    def _is_follow_up(self) -> bool:
+        return any(message.direction is Direction.OUT for message in self.case.conversation)
+
+    async def _look_up(self, text: str, rejected: Collection[str]) -> Evidence | None:
+        return self._clear(await self.case.tools.beforehand(self.assignment.worker, text, "", rejected))
+
+    async def _in_context(self, ask: Ask, found: list[Evidence]) -> Evidence | None:
+        """An ask may be clear only along with the rest of the mail, or of the conversation."""
+        if self.case.guidance.feedback:
+            return None
+        if self._is_follow_up and self._says_nothing_new():
+            conversation = " ".join(map(gist, own_words(self.case.conversation).values()))
+            source = await self._look_up(conversation, self.assignment.rejected)
+            # A procedure may act, and what the customer asked for earlier has been dealt with.
+            return source if source and source.kind == "article" else None
+        if not found or not await asyncio.to_thread(self._is_one_of_several):
+            return None
+        source = await self._look_up(self.case.request, self.assignment.rejected)
+        if source is None or source.kind != "article":
+            return None
+        return source if await asyncio.to_thread(self.library.help_centre.leans_to, ask.quote, source.source) else None
+
+    def _says_nothing_new(self) -> bool:
+        said = [m.text for m in self.case.conversation if m.direction is not Direction.NOTE]
+        earlier = "\n".join(text for text in said if text not in self.case.request)
+        return len(specifics(gist(self.case.request)) - specifics(earlier)) <= 1
+
+    def _quotes(self) -> list[str]:
+        return [topic.quote for topic in Reader(self.library, self.case).topics(self.config.supervisor.confident)]
+
+    def _is_one_of_several(self) -> bool:
+        return self.assignment.previous is not None or len(self._quotes()) > 1
+
+    async def _unchallenged(self, ask: Ask) -> Evidence | None:
+        """A revision turns down every source of the draft. If it was plainly about another ask, this one keeps its own."""
+        guidance = self.case.guidance
+        if not guidance.feedback or not await asyncio.to_thread(self._is_about_another, ask, guidance.feedback[-1]):
+            return None
+        source = await self._look_up(ask.quote, ())
+        return source if source and reply.without_link(source.text) in guidance.rejected_draft else None
+
+    def _is_about_another(self, ask: Ask, feedback: str) -> bool:
+        embed = self.library.embed
+        nearest = max(likeness(embed, feedback, quote) for quote in self._quotes())
+        is_alone = len(self._quotes()) == 1
+        return not is_alone and nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER
