@@ -12,4 +12,4 @@ def make_engine(config: AgentsConfig, library: Library) -> Engine:
         from agents.engines.claude.engine import ClaudeEngine
 
         return ClaudeEngine(config, library.home)
-    return LocalEngine(config)
+    return LocalEngine(config, library)

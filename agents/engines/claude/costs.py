@@ -76,7 +76,7 @@ def total(entries: Iterable[Entry]) -> Spend:
 
 
 def of_ticket(store: Store, ticket_id: int) -> Spend:
-    return total(store.journal.entries(ticket_id))
+    return total(store.journal.entries(ticket_id, events.ModelCalled.kind))
 
 
 def of_today(store: Store) -> Spend:

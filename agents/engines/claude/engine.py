@@ -71,7 +71,6 @@ class ClaudeEngine:
             "reviewer", self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, board)
         )
         verdict = await self._ask(case, question, lambda briefs: briefs.for_reviewer(board))
-        board.warnings += sorted(case.trail.warnings.difference(board.warnings))
         if verdict.concern in (Concern.NONE, Concern.LANGUAGE) or is_cleared(case):
             missed = [ask.model_copy(update={"quote": planning.verbatim(ask.quote, case)}) for ask in verdict.missed]
             return verdict.model_copy(update={"concern": Concern.NONE, "missed": missed})

@@ -1,7 +1,8 @@
 """The local router as the planner's second opinion, and as its stand-in when the ticket is plain."""
 
 from agents.case import Case, own_words
-from agents.knowledge.words import is_vague, overlap, sentences
+from agents.knowledge.requests import is_vague
+from agents.knowledge.words import overlap, sentences
 from agents.plan import Ask, Concern, Plan, Task
 from agents.routing.models import Routing
 from agents.settings import SupervisorSettings
