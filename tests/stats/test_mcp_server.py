@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -5,6 +6,9 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from desk.stats.overview import overview
+from tests.support.messages_api import MessagesApi, approval, message
+from tickets.audit.verify import verify
 from tickets.operations import triage
 
 CHARGES = """email,id,date,amount,currency,status,duplicate_of
@@ -19,6 +23,7 @@ when = ["duplicate_of is set"]
 reply = "We charged you {amount} {currency} twice."
 """
 TWICE = "I was charged twice for my plan."
+HEAVY = {"input_tokens": 60_000, "output_tokens": 10}
 
 
 def connect(desk, mode="auto", **env):
@@ -102,3 +107,17 @@ def test_without_the_sdk_it_says_what_to_install(desk):
     assert (done.returncode, done.stdout) == (1, "")
     assert "mcp extra" in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+async def test_model_calls_count_towards_the_daily_cap_and_leave_no_text_behind(desk, monkeypatch):
+    with MessagesApi() as api:
+        api.attach(desk, monkeypatch, "[engine.budget]\nday_tokens = 50000\n[knowledge]\nsearch_model = false\n")
+        api.script("reviewer", lambda call: message(json.dumps(approval(call)), usage=HEAVY))
+        async with connect(desk) as client:
+            assert "The billing answer." in (await call(client, "ask_billing", message=TWICE))["draft"]["text"]
+            assert "reached its cap" in await refusal(client, "ask_billing", message=TWICE)
+    spend = overview(desk.store, desk.config).spend
+    assert spend.total.calls == len(api.calls)
+    assert spend.total.input_tokens > HEAVY["input_tokens"]
+    assert verify(desk.store).damage == []
+    assert not any(b"charged twice" in path.read_bytes() for path in desk.home.path.glob("desk.db*"))

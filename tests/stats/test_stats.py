@@ -30,9 +30,9 @@ class Days:
         self.now += timedelta(**time)
         triage.fire_timers(self.store, self.now)
 
-    def open(self, *steps, **outcome):
+    def open(self, *steps, sender="ana@example.org", **outcome):
         number = self.store.journal.head()[0]
-        ticket_id = self.desk.mail(f"Question {number}", subject=f"Matter {number}")
+        ticket_id = self.desk.mail(f"Question {number}", subject=f"Matter {number}", sender=sender)
         self.work(*steps, **outcome)
         return ticket_id
 
@@ -219,8 +219,8 @@ def test_a_rerouted_draft_counts_against_the_worker_that_wrote_it(days):
 
 
 def test_a_perfect_record_supports_act_alone_only_once_it_is_long_enough(days):
-    for _ in range(72):
-        days.send(days.open())
+    for number in range(72):
+        days.send(days.open(sender=f"customer{number}@example.org"))
     assert (days.record().share, days.record().supports_act_alone, days.record().still_needed) == (1, False, 1)
     assert "needs 1 more unedited" in report(days.figures())
     days.send(days.open())
@@ -297,9 +297,9 @@ def test_unanswered_questions_come_most_asked_first(days):
 
 def test_history_before_the_window_changes_no_figure_and_costs_no_work(days):
     def fill(tickets):
-        for _ in range(tickets):
-            days.send(days.open(call(), events.Reviewed(1, "revise", Content.of({}))))
-            triage.close(days.store, days.open(escalation=unanswered("Why?")), "sam")
+        for sender in (f"customer{number}@example.org" for number in range(tickets)):
+            days.send(days.open(call(), events.Reviewed(1, "revise", Content.of({})), sender=sender))
+            triage.close(days.store, days.open(escalation=unanswered("Why?"), sender=sender), "sam")
         days.wait(days=8)
 
     def measure():

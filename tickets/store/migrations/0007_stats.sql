@@ -12,6 +12,8 @@ CREATE VIEW counted_events AS
         'model_called', 'reviewed', 'checked', 'drafted', 'escalated', 'revision_requested', 'rerouted', 'sent', 'closed'
     );
 
+CREATE INDEX tickets_by_arrival ON tickets (created_at);
+
 -- How the number of tickets that wait for us moved in each quarter of an hour: every time zone's midnight starts one.
 CREATE TABLE backlog_changes (
     at INTEGER PRIMARY KEY,
