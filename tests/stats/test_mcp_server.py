@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -121,3 +122,11 @@ async def test_model_calls_count_towards_the_daily_cap_and_leave_no_text_behind(
     assert spend.total.input_tokens > HEAVY["input_tokens"]
     assert verify(desk.store).damage == []
     assert not any(b"charged twice" in path.read_bytes() for path in desk.home.path.glob("desk.db*"))
+
+
+def test_a_line_of_garbage_does_not_end_it_and_ctrl_c_does(desk):
+    with subprocess.Popen(desk.command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdin.write(b'garbage\n{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["result"] == {}
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT

@@ -12,7 +12,7 @@ from tickets.lifecycle import Status
 from tickets.models import Reason
 from tickets.store import Store
 
-BACKLOG = tuple(status for status in Status if status not in (Status.WAITING, Status.RESOLVED, Status.PARKED))
+BACKLOG: list[Status] = [each for each in Status if each not in (Status.WAITING, Status.RESOLVED, Status.PARKED)]
 """Where a ticket waits for us. The triggers on backlog_changes draw the same line."""
 
 

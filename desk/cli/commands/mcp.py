@@ -1,5 +1,6 @@
 """desk mcp."""
 
+import signal
 from importlib.util import find_spec
 
 import click
@@ -17,4 +18,6 @@ def command() -> None:
 
     from desk.mcp.server import serve
 
+    # The SDK reads standard input in a thread that cannot be cancelled, so Ctrl+C would wait for one more line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve(current_home()))
