@@ -2,7 +2,10 @@
 
 from agents.config import AgentsConfig
 from desk.tui.settings import ScreenSettings
+from tickets.mail.settings import ImapSettings, SmtpSettings
 
 
 class Config(AgentsConfig):
+    imap: ImapSettings = ImapSettings()
+    smtp: SmtpSettings = SmtpSettings()
     screen: ScreenSettings = ScreenSettings()

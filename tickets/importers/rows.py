@@ -1,74 +1,115 @@
-"""Reads tickets from JSON Lines and CSV."""
+"""Reads tickets from JSON and CSV."""
 
-import json
-from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parseaddr
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from tickets.errors import DeskError
-from tickets.importers.base import Readings, Rejection
-from tickets.importers.tables import read_table
-from tickets.mail import charsets
-from tickets.models import Arrival, Mail
+from tickets.importers import conversations, fields, objects, tables
+from tickets.importers.base import Readings, Rejection, Source, rereadable
+from tickets.importers.fields import Fields, Record, text
+from tickets.models import Arrival, Direction, Mail
 
-_COLUMNS = {
-    "id": ("id", "ticket_id"),
-    "from": ("from", "email", "sender", "requester_email"),
-    "subject": ("subject", "title"),
-    "body": ("body", "description", "text", "message"),
-    "date": ("date", "created_at", "created_time"),
-}
+_LONGEST_SUBJECT = 1000
+_COMMENT_COLUMN = re.compile(r"comments?(?:_\d+)?")
+_OTHER_DESKS = {"conversation_parts": "Intercom", "_embedded": "Help Scout", "primaryCustomer": "Help Scout"}
 
 
 def read_json_lines(path: Path) -> Readings:
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            try:
-                row = json.loads(charsets.decode(line))
-            except ValueError as error:
-                yield Rejection(f"{path}, line {number}", f"It is not JSON: {error}.")
-            else:
-                yield _reading(row, f"{path}, line {number}")
+    with rereadable(path) as real:
+        yield from read_json(Source(real, name=str(path)))
 
 
-def read_csv(path: Path) -> Readings:
-    for number, row in read_table(path):
-        yield _reading(row, f"{path}, line {number}")
+def read_json(source: Source) -> Readings:
+    def all_dates() -> Iterator[str]:
+        found = objects.read(Source(source.path))
+        return (str(reader.of(one[1])["date"]) for one in found if not isinstance(one, Rejection))
+
+    reader = Fields(source.options, all_dates)
+    for found in objects.read(source):
+        if isinstance(found, Rejection):
+            yield found
+            continue
+        line, record = found
+        if not _OTHER_DESKS.keys().isdisjoint(record) and "body" not in source.options.columns:
+            other = next(name for key, name in _OTHER_DESKS.items() if key in record)
+            raise DeskError(
+                f"It looks like an export from {other}, which desk cannot read; import the mailbox as mbox, "
+                "or a CSV with from, subject, body and date columns."
+            )
+        try:
+            yield from _from_object(record, reader)
+        except DeskError as error:
+            yield Rejection(source.where(line), str(error))
 
 
-def _reading(row: object, where: str) -> Arrival | Rejection:
-    if not isinstance(row, dict):
-        return Rejection(where, "It is not a JSON object.")
-    try:
-        return _arrival(row)
-    except DeskError as error:
-        return Rejection(where, str(error))
+def _from_object(record: Record, reader: Fields) -> list[Arrival]:
+    if isinstance(record.get("messages"), list) and record["messages"]:
+        return conversations.from_desk(record, reader)
+    if conversations.is_zendesk(record):
+        return conversations.from_zendesk(record, reader)
+    if not reader.keys(tuple(record))["body"]:
+        raise DeskError(f"It has no body; if one of its keys ({_listed(list(record))}) is that, add --map body=KEY.")
+    return _from_row(record, reader, [])
 
 
-def _arrival(row: Mapping[str, object]) -> Arrival:
-    cells = {
-        field: next((str(row[name]).strip() for name in names if row.get(name) is not None), "")
-        for field, names in _COLUMNS.items()
-    }
-    if not cells["body"]:
-        raise DeskError("It has no body.")
-    name, address = parseaddr(cells["from"])
-    if cells["from"] and "@" not in address:
-        name, address = cells["from"], ""
-    mail = Mail(
-        sender=address, sender_name=name, subject=cells["subject"], text=cells["body"], date=_date(cells["date"])
-    )
-    return Arrival(mail, source_id=cells["id"])
+def read_csv(source: Source) -> Readings:
+    def all_dates() -> Iterator[str]:
+        rows = tables.read_rows(Source(source.path), header) if header else ()
+        return (str(reader.of(row[1])["date"]) for row in rows if not isinstance(row, Rejection))
+
+    reader = Fields(source.options, all_dates)
+    header = tables.find_header(source, lambda names: sum(map(bool, reader.keys(tuple(names)).values())))
+    if header is None:
+        return
+    keys = reader.keys(tuple(header.names))
+    _check_columns(source, keys, [name for name in header.names if name])
+    used = {key for found in keys.values() for key in found[:1]}
+    comments = [name for name in header.names if _COMMENT_COLUMN.fullmatch(name) and name not in used]
+    for row in tables.read_rows(source, header):
+        if isinstance(row, Rejection):
+            yield row
+            continue
+        line, cells = row
+        try:
+            yield from _from_row(cells, reader, [cells[name] for name in comments])
+        except DeskError as error:
+            yield Rejection(source.where(line), str(error))
 
 
-def _date(text: str) -> datetime | None:
-    if not text:
-        return None
-    try:
-        date = datetime.fromisoformat(text)
-    except ValueError:
-        raise DeskError(f"The date {text!r} is not like 2026-03-02T09:14:00Z.") from None
-    return date if date.tzinfo else date.replace(tzinfo=UTC)
+def _check_columns(source: Source, keys: dict[str, list[str]], names: list[str]) -> None:
+    for field, column in source.options.columns.items():
+        if not keys[field]:
+            raise DeskError(f"It has no column {column!r} for --map {field}; its columns are {_listed(names)}.")
+    if keys["body"]:
+        return
+    if {"requester", "subject"} <= set(names):
+        raise DeskError("It looks like Zendesk's CSV export, which holds no message text; use its JSON export instead.")
+    raise DeskError(f"No column holds the message; if one of {_listed(names)} does, add --map body=COLUMN.")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(text(name[:40], "name") for name in names[:30]) or "none"
+
+
+def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arrival]:
+    given = reader.of(record)
+    body = fields.message_text(given["body"])
+    if not body:
+        raise DeskError("Its body is empty.")
+    name, address = fields.person(given["from"])
+    if "@" in name and not address:
+        raise DeskError(f"Its sender, {name[:80]!r}, is not a mail address.")
+    subject, date = " ".join(text(given["subject"], "subject")[:_LONGEST_SUBJECT].split()), reader.date(given["date"])
+    mail = Mail(sender=address, sender_name=text(given["name"], "name") or name, subject=subject, text=body, date=date)
+    row_id, closed = text(given["id"], "id"), fields.is_closed(given["status"])
+    ours = [(Direction.NOTE, note) for note in (given["note"], *comments)] + [(Direction.OUT, given["reply"])]
+    to = [address] if address else []
+    later = [
+        Mail(direction=direction, to=to, subject=subject, text=fields.message_text(written), date=date)
+        for direction, written in ours
+        if written and isinstance(written, str)
+    ]
+    if not later:
+        return [Arrival(mail, source_id=row_id, closed=closed)]
+    return conversations.as_arrivals(row_id, [(said, []) for said in (mail, *later)], closed=closed)

@@ -1,25 +1,160 @@
 """Reads a CSV file as people save it. The import and records/*.csv both come through here."""
 
 import csv
-import io
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from tickets.errors import DeskError
-from tickets.mail import charsets
+from tickets.importers.base import LONGEST_RECORD, Rejection, Source
+
+Row = tuple[int, dict[str, str]]
+Scorer = Callable[[list[str]], int]
+"""How much a row's names look like the header that the caller expects; 0 for not at all."""
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30
+_LONGEST_HEADER = 2**16
+_LONGEST_CELL = 2**24
+_EMAIL_NAMES = ("email", "e_mail", "email_address", "e_mail_address", "customer_email", "e_mail_adresse", "mail")
+
+csv.field_size_limit(_LONGEST_CELL)
 
 
-def read_table(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yields each row's line number and its cells, by column names in lower case with underscores."""
-    text = charsets.decode(path.read_bytes())
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+def plain_name(name: str) -> str:
+    """`Created At`, `created-at` and `createdAt` are all `created_at`."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower())) or name.strip()
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def read_table(path: Path, report: Callable[[str], None] | None = None) -> Iterator[Row]:
+    """Yields each row's line number and its cells, by column names in lower case with underscores.
+
+    A bad row raises DeskError, unless there is a `report` to tell of it.
+    """
+    source = Source(path)
+    header = find_header(source, lambda names: any(name in _EMAIL_NAMES for name in names))
+    if header is None:
+        return
+    email = next((name for name in _EMAIL_NAMES if name in header.names), "")
+    names = ["email" if name and name == email else name for name in header.names]
+    for row in read_rows(source, Header(header.line, header.delimiter, names)):
+        if not isinstance(row, Rejection):
+            yield row
+        elif report:
+            report(f"{row.where}: {row.why}")
+        else:
+            raise DeskError(f"{row.where}: {row.why}")
+
+
+def find_header(source: Source, score: Scorer) -> Header | None:
+    """The header, below any title, and the delimiter that makes it one. None if the file is empty."""
+    with source.open_text() as file:
+        top = list(islice(iter(lambda: file.readline(_LONGEST_HEADER), ""), _HEADER_WITHIN))
+    candidates = []
+    for number, line in enumerate(top, 1):
+        if line.lower().lstrip('"').startswith("sep=") or not line.strip(f'{_DELIMITERS} "\n'):
+            continue
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
+            names = [plain_name(cell) for cell in cells]
+            width = sum(map(bool, names))
+            # Where no name is known, a title is still narrower than the header, and data holds addresses.
+            rank = (score(names), "@" not in line, min(width, 2), -number, width)
+            candidates.append((rank, Header(number, delimiter, _distinct(names))))
+    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(f"{name}_{seen[name]}" if name and seen[name] > 1 else name)
+    return distinct
+
+
+def read_rows(source: Source, header: Header) -> Iterator[Row | Rejection]:
+    names = header.names
+    with source.open_text() as file:
+        lines = _Lines(file)
+        for _ in islice(lines, header.line):
+            pass
+        while True:
+            line = lines.mark()
+            try:
+                cells = _next_cells(lines, header.delimiter)
+            except csv.Error:
+                # An open quotation mark has swallowed the rows below it, which are read again.
+                lines.again_from_second()
+                yield Rejection(source.where(line), "A quotation mark is not closed, or a cell is over 16 MB.")
+                continue
+            if cells is None:
+                return
+            cells = [cell.strip() for cell in cells]
+            if any(cells[len(names) :]):
+                why = f"It has {len(cells)} cells for {len(names)} columns; put quotation marks around any text"
+                yield Rejection(source.where(line), f"{why} that holds {header.delimiter!r}.")
+            elif any(cells) and not _repeats(cells, names):
+                cells += [""] * (len(names) - len(cells))
+                yield line, {name: cell for name, cell in zip(names, cells, strict=False) if name}
+
+
+def _repeats(cells: list[str], names: list[str]) -> bool:
+    """The header comes again where two exports were joined."""
+    return len(cells) > 1 and all(
+        len(cell) < 99 and plain_name(cell) == n for cell, n in zip(cells, names, strict=False)
+    )
+
+
+def _next_cells(lines: "_Lines", delimiter: str) -> list[str] | None:
     try:
-        names = ["_".join(name.lower().split()) for name in next(reader, [])]
-        line = reader.line_num + 1
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, dict(zip(names, (cell.strip() for cell in cells), strict=False))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise DeskError(f"{path}, line {reader.line_num}: {error}.") from error
+        return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), None)
+    except csv.Error:
+        # Typed by hand: `"Export" does nothing`. Within one line that has only one reading.
+        if len(lines.held) > 1 or lines.held[0].count('"') % 2:
+            raise
+        line = lines.held[0].rstrip("\n")
+        cell = rf'\s*+"((?:[^"]|"")*+)"\s*+(?=[{delimiter}]|$)|([^{delimiter}]*+)'.replace(r"\s", " ")
+        found = re.findall(rf"(?:^|[{delimiter}])(?:{cell})", line)
+        return [quoted.replace('""', '"') or bare for quoted, bare in found]
+
+
+class _Lines:
+    """A file's lines, counted. Those of the current row can be read once more."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._again: list[str] = []
+        self._number = 0
+        self.held: list[str] = []
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._again.pop() if self._again else self._file.readline(LONGEST_RECORD).replace("\0", "")
+        if not line:
+            raise StopIteration
+        self._number += 1
+        self.held.append(line)
+        return line
+
+    def mark(self) -> int:
+        """Starts a row, and returns its line."""
+        self.held = []
+        return self._number + 1
+
+    def again_from_second(self) -> None:
+        self._again += reversed(self.held[1:])
+        self._number -= len(self.held) - 1

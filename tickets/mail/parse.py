@@ -1,93 +1,97 @@
 """Reads one raw mail."""
 
-import re
-from datetime import UTC, datetime
-from email import message_from_bytes
-from email.header import decode_header
-from email.message import Message as Part
-from email.utils import getaddresses, parsedate_to_datetime
+from contextlib import suppress
 
 from tickets.errors import DeskError
-from tickets.mail import charsets, history
+from tickets.mail import body, headers, history, machines, mime, subjects
+from tickets.mail.mime import Part
 from tickets.models import Arrival, Attachment, Mail
+
+_LONGEST_SUBJECT = 1000
+_MOST_REFERENCES = 50
+_MOST_RECIPIENTS = 200
+_SIGNS_OF_MAIL = ("from", "to", "subject", "date", "message-id", "content-type")
 
 
 def parse(raw: bytes) -> Arrival:
-    message = message_from_bytes(raw)
-    if not any(name in message for name in ("From", "To", "Subject", "Date")):
+    """Raises DeskError for what is not a mail, or is beyond a limit."""
+    if len(raw) > mime.LARGEST_MAIL:
+        raise mime.TooLarge
+    message = mime.head(raw)
+    if not any(name in message.fields for name in _SIGNS_OF_MAIL):
         raise DeskError("It is not a mail: it has no From, To, Subject or Date header.")
-    leaves = [part for part in message.walk() if not part.is_multipart()]
-    attached = [part for part in leaves if part.get_filename() or part.get_content_maintype() != "text"]
-    full_text = _body([part for part in leaves if part not in attached])
-    text = history.new_text(full_text)
-    sender_name, sender = next(iter(_addresses(message, "From")), ("", ""))
-    reply_to_name, reply_to = next(iter(_addresses(message, "Reply-To")), ("", ""))
-    bounce = message.get_content_type() == "multipart/report"
-    files = [_payload(part) for part in attached]
-    mail = Mail(
+    content = body.read(message)
+    mail = _envelope(message)
+    bounce = machines.is_bounce(message, mail.subject)
+    references = mail.references
+    if bounce or message.media_type == "multipart/report":
+        references = _thinned(references + machines.returned_ids(message, "\n".join(content.texts)))
+        content.forwarded.clear()
+    is_reply = bool(references) or subjects.is_reply(mail.subject)
+    is_forward = bounce or subjects.is_forward(mail.subject)
+    # Part by part, so that a part below one that ends in history is not folded with it.
+    new = [history.new_text(text, is_reply=is_reply, is_forward=is_forward) for text in content.texts]
+    text, full_text = ("\n\n".join(texts + content.forwarded).strip() for texts in (new, content.texts))
+    read = {
+        "text": text,
+        "full_text": "" if text == full_text else full_text,
+        "references": references,
+        "automated": bounce or machines.is_automated(message, mail.subject, mail.answer_to),
+        "bounce": bounce,
+        "attachments": [attachment for attachment, _ in content.files],
+    }
+    return Arrival(mail.model_copy(update=read), raw, [data for _, data in content.files])
+
+
+def salvage(raw: bytes, name: str = "unreadable.eml") -> Arrival:
+    """What can be said of a mail that `parse` refused: its header, if that reads, and its bytes as an attachment."""
+    mail = Mail()
+    with suppress(DeskError):  # The header is what is wrong with it, as the caller has been told.
+        mail = _envelope(mime.head(raw))
+    kept = {
+        "subject": mail.subject or "Unreadable mail",
+        "text": f"[This mail could not be read. What arrived is attached as {name}.]",
+        "attachments": [Attachment(name=name, media_type="message/rfc822", size=len(raw))],
+    }
+    return Arrival(mail.model_copy(update=kept), raw, [raw])
+
+
+def _envelope(message: Part) -> Mail:
+    senders = _people(message, "from")
+    sender_name, sender = next(iter(senders or _people(message, "sender")), (_name_alone(message), ""))
+    reply_to_name, reply_to = next(iter(_people(message, "reply-to")), ("", ""))
+    earlier = [found for name in ("references", "in-reply-to") for found in headers.message_ids(message.get(name))]
+    claimed = " ".join(message.all("from"))
+    has_one_sender = len(senders) == len(message.all("from")) == 1 and sender in claimed and claimed.count("<") <= 1
+    return Mail(
         sender=sender,
-        sender_name=sender_name,
+        sender_name=sender_name[:_LONGEST_SUBJECT],
         reply_to=reply_to,
-        reply_to_name=reply_to_name,
-        to=[address for _, address in _addresses(message, "To")],
-        cc=[address for _, address in _addresses(message, "Cc")],
-        subject=_decoded(message.get("Subject", "")),
-        date=_date(message),
-        text=text,
-        full_text="" if text == full_text else full_text,
-        message_id=next(iter(_ids(message, "Message-ID")), ""),
-        references=list(dict.fromkeys(_ids(message, "References") + _ids(message, "In-Reply-To"))),
-        authentication=[_decoded(value) for value in message.get_all("Authentication-Results", [])],
-        automated=bounce or _is_automated(message),
-        bounce=bounce,
-        attachments=[
-            Attachment(name=_decoded(part.get_filename("unnamed")), media_type=part.get_content_type(), size=len(data))
-            for part, data in zip(attached, files, strict=True)
-        ],
+        reply_to_name=reply_to_name[:_LONGEST_SUBJECT] or (sender_name if reply_to and reply_to == sender else ""),
+        to=[address for _, address in _people(message, "to")],
+        cc=[address for _, address in _people(message, "cc")],
+        subject=headers.text(message.get("subject"))[:_LONGEST_SUBJECT],
+        date=headers.date(message.get("date")),
+        message_id=next(iter(headers.message_ids(message.get("message-id"))), ""),
+        references=_thinned(earlier),
+        # With two senders there is no telling which of them the server checked.
+        authentication=message.all("authentication-results") if has_one_sender else [],
     )
-    return Arrival(mail, raw, files)
 
 
-def _payload(part: Part) -> bytes:
-    payload = part.get_payload(decode=True)
-    return payload if isinstance(payload, bytes) else b""
+def _people(message: Part, name: str) -> list[tuple[str, str]]:
+    found = []
+    for value in message.all(name):
+        # Some programs encode the whole header, address and all.
+        found += headers.people(value) or headers.people(headers.text(value))
+    return found[:_MOST_RECIPIENTS]
 
 
-def _body(parts: list[Part]) -> str:
-    plain = [part for part in parts if part.get_content_subtype() != "html"]
-    texts = [charsets.decode(_payload(part), part.get_content_charset()) for part in plain or parts]
-    if not plain:
-        from inscriptis import get_text
-
-        texts = [get_text(html) for html in texts]
-    return "\n\n".join(texts).replace("\r\n", "\n").strip()
+def _name_alone(message: Part) -> str:
+    return headers.text(message.get("from")).strip('"<> ')
 
 
-def _decoded(header: str) -> str:
-    pieces = decode_header(header)
-    return " ".join("".join(p if isinstance(p, str) else charsets.decode(p, label) for p, label in pieces).split())
-
-
-def _addresses(message: Part, name: str) -> list[tuple[str, str]]:
-    pairs = getaddresses([str(value) for value in message.get_all(name, [])])
-    return [(_decoded(person), address) for person, address in pairs if "@" in address]
-
-
-def _ids(message: Part, name: str) -> list[str]:
-    return re.findall(r"<[!-;=?-~]+>", str(message.get(name, "")))
-
-
-def _date(message: Part) -> datetime | None:
-    try:
-        date = parsedate_to_datetime(str(message.get("Date", "")))
-    except (ValueError, OverflowError):
-        return None  # It gets the time of its arrival.
-    return date if date.tzinfo else date.replace(tzinfo=UTC)
-
-
-def _is_automated(message: Part) -> bool:
-    return (
-        str(message.get("Auto-Submitted", "no")).lower() != "no"
-        or str(message.get("Precedence", "")).lower() in ("bulk", "junk", "list", "auto_reply")
-        or any(name in message for name in ("X-Autoreply", "X-Autorespond"))
-    )
+def _thinned(references: list[str]) -> list[str]:
+    """Each once, with the one that it answers last. Of a long thread, the first and the latest."""
+    distinct = list(dict.fromkeys(reversed(references)))[::-1]
+    return distinct[:1] + distinct[1:][-_MOST_REFERENCES:]

@@ -1,67 +1,171 @@
-"""Decides whether a message is a duplicate, and which ticket it continues."""
+"""Decides whether a message is a duplicate, which ticket it continues, and who belongs to that ticket."""
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
 from tickets import clock
-from tickets.models import Arrival, Direction, Mail, Ticket
+from tickets.mail import subjects
+from tickets.models import Arrival, Direction, Mail, Message, Ticket
+from tickets.settings import DeskSettings
 from tickets.store import Store
 
-_PREFIXES = re.compile(r"^(?:\s*(?:re|aw|sv|vs|antw|odp|res|rif|ynt|回复|回覆|答复)\s*(?:\[\d+\])?\s*[:：])+", re.I)
 SUBJECT_WINDOW = timedelta(days=30)
+_PLUS_TAG = re.compile(r"\+[^@]*")
 
 
-def without_prefixes(subject: str) -> str:
-    return " ".join(_PREFIXES.sub("", subject).split())
+@dataclass(frozen=True)
+class Thread:
+    ticket: Ticket
+    conversation: list[Message]
+    from_stranger: bool = False
+    """The new message answers this thread, but its sender was never on it."""
 
 
 def topic(subject: str) -> str:
-    return without_prefixes(subject).casefold()
+    return subjects.without_prefixes(subject).casefold()
 
 
-def customer(mail: Mail) -> str:
-    return (mail.answer_to if mail.direction is Direction.IN else next(iter(mail.to), "")).lower()
+def is_ours(settings: DeskSettings, address: str) -> bool:
+    """support+orders@ is delivered to support@, so it is ours too."""
+    return settings.is_ours(address) or ("+" in address and settings.is_ours(_PLUS_TAG.sub("", address)))
 
 
-def _identity(store: Store, arrival: Arrival) -> bytes:
+def customer(settings: DeskSettings, mail: Mail) -> str:
+    """The other party to this message; empty if there is none."""
+    people = [mail.answer_to] if mail.direction is Direction.IN else [*mail.to, *mail.cc]
+    return next((address.lower() for address in people if not is_ours(settings, address)), "")
+
+
+def strangers(ticket: Ticket, conversation: Sequence[Message]) -> set[int]:
+    """The messages whose senders neither the customer nor the team had brought into the thread."""
+    circle = _Circle(ticket)
+    return {message.id for message in conversation if not circle.admit(message)}
+
+
+class _Circle:
+    """The people on a thread, as it grows message by message."""
+
+    def __init__(self, ticket: Ticket) -> None:
+        self._customer = ticket.customer
+        self._people = {ticket.customer}
+        self._opener: str | None = None
+        """The first From. It may be a contact form's, shared by everyone who uses the form."""
+
+    def admit(self, mail: Mail) -> bool:
+        if mail.automated or mail.direction is Direction.NOTE:
+            return True
+        if mail.direction is Direction.IN:
+            sender, answer_to = mail.sender.lower(), mail.answer_to.lower()
+            if self._opener is None and answer_to == self._customer:
+                self._opener = sender
+            is_opener = sender == self._opener and answer_to in (sender, self._customer)
+            if not (is_opener or sender == self._customer or {sender, answer_to} <= self._people):
+                return False
+        copied = (address.lower() for address in (mail.answer_to, *mail.to, *mail.cc))
+        self._people.update(address for address in copied if address != self._opener)
+        return True
+
+
+def _is_stranger(ticket: Ticket, conversation: list[Message], mail: Mail) -> bool:
+    circle = _Circle(ticket)
+    for message in conversation:
+        circle.admit(message)
+    return not circle.admit(mail)
+
+
+def identity(store: Store, arrival: Arrival) -> bytes:
+    """What two copies of one message share."""
     mail = arrival.mail
-    if arrival.raw is not None and mail.message_id:
+    if mail.message_id:
         return store.messages.fingerprint("mail", mail.message_id, mail.sender.lower())
     date = clock.iso(mail.date) if mail.date else ""
     files = [hashlib.sha256(data).hexdigest() for data in arrival.files]
-    parts = (arrival.source_id, mail.sender.lower(), date, mail.subject, mail.full_text or mail.text, *files)
-    return store.messages.fingerprint("content", *parts)
+    people = (mail.sender.lower(), mail.reply_to.lower(), *(mail.to[:1] if mail.direction is Direction.OUT else ()))
+    return store.messages.fingerprint(
+        "content", arrival.source_id, *people, date, mail.subject, mail.full_text or mail.text, *files
+    )
 
 
-def is_duplicate(store: Store, arrival: Arrival) -> bool:
-    return store.messages.recognise(_identity(store, arrival)) is not None
-
-
-def _thread_keys(store: Store, arrival: Arrival, message_ids: list[str]) -> Iterator[bytes]:
+def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: bytes | None = None) -> None:
+    """`known_as` is its identity, if the caller has that already."""
+    mail, fingerprint = arrival.mail, store.messages.fingerprint
+    # The first to bear a Message-ID keeps it, so that nobody can divert the answers to it by using it again.
+    own_id = [fingerprint("id", mail.message_id)] if mail.message_id else []
+    store.messages.remember(ticket_id, [known_as or identity(store, arrival), *own_id])
     if arrival.thread:
-        yield store.messages.fingerprint("thread", arrival.thread)
-    for message_id in filter(None, message_ids):
-        yield store.messages.fingerprint("id", message_id)
+        store.messages.repoint(fingerprint("thread", arrival.thread), ticket_id)
+    if mail.references:
+        # For when what it answers arrives later, as in a folder that is not in order of time.
+        person = store.tickets.get(ticket_id).customer
+        store.messages.remember(ticket_id, [fingerprint("awaited", earlier, person) for earlier in mail.references])
 
 
-def remember(store: Store, ticket_id: int, arrival: Arrival) -> None:
-    keys = _thread_keys(store, arrival, [arrival.mail.message_id])
-    store.messages.remember(ticket_id, [_identity(store, arrival), *keys])
+def remember_duplicate(store: Store, ticket_id: int, arrival: Arrival) -> None:
+    """The rest of its conversation belongs where the first copy is."""
+    if arrival.thread:
+        store.messages.remember(ticket_id, [store.messages.fingerprint("thread", arrival.thread)])
 
 
-def find_ticket(store: Store, arrival: Arrival) -> Ticket | None:
+def was_erased(store: Store, settings: DeskSettings, arrival: Arrival) -> bool:
+    """It continues a conversation that was erased."""
+    return any(store.journal.erasure(ticket_id) for ticket_id, _ in _linked(store, settings, arrival))
+
+
+def _linked(store: Store, settings: DeskSettings, arrival: Arrival) -> Iterator[tuple[int, bool]]:
+    """The tickets that the message points to, best first, and whether its source vouches for the link."""
     mail = arrival.mail
-    for key in _thread_keys(store, arrival, mail.references[::-1]):
-        if ticket_id := store.messages.recognise(key):
-            return store.tickets.survivor(ticket_id)
-    is_reply = _PREFIXES.match(mail.subject) is not None
-    if arrival.raw is None or not (is_reply and customer(mail) and topic(mail.subject)):
+    keys: list[tuple[str, ...]] = [("thread", arrival.thread)] if arrival.thread else []
+    if arrival.raw is not None:
+        keys += [("id", earlier) for earlier in reversed(mail.references)]
+        if mail.message_id and (person := customer(settings, mail)):
+            keys.append(("awaited", mail.message_id, person))
+    seen = set()
+    for key in keys:
+        ticket_id = store.messages.recognise(store.messages.fingerprint(*key))
+        if ticket_id is not None and ticket_id not in seen:
+            seen.add(ticket_id)
+            yield ticket_id, key[0] == "thread"
+
+
+def find(store: Store, settings: DeskSettings, arrival: Arrival) -> Thread | None:
+    """By the source's own thread, then by references, then by sender and subject."""
+    mail = arrival.mail
+    for ticket_id, is_vouched_for in _linked(store, settings, arrival):
+        ticket = store.tickets.survivor(ticket_id)
+        if store.journal.erasure(ticket.id):
+            continue
+        conversation = store.messages.conversation(ticket.id)
+        if is_vouched_for:
+            return Thread(ticket, conversation)
+        if mail.direction is Direction.OUT and _is_to_others(settings, ticket, conversation, mail):
+            continue
+        if not _is_stranger(ticket, conversation, mail):
+            return Thread(ticket, conversation)
+        # Under another subject it is the stranger's own matter, and so is an answer to a mail that we sent to many.
+        if topic(mail.subject) == topic(ticket.subject) and conversation[0].from_customer:
+            return Thread(ticket, conversation, from_stranger=True)
+    return _by_subject(store, settings, mail) if arrival.raw is not None else None
+
+
+def _is_to_others(settings: DeskSettings, ticket: Ticket, conversation: list[Message], mail: Mail) -> bool:
+    """The team passed the thread on to a third party, such as a supplier."""
+    on_thread = {address.lower() for message in conversation for address in (message.answer_to, *message.cc)}
+    recipients = {address.lower() for address in (*mail.to, *mail.cc) if not is_ours(settings, address)}
+    return bool(recipients) and recipients.isdisjoint(on_thread | {ticket.customer})
+
+
+def _by_subject(store: Store, settings: DeskSettings, mail: Mail) -> Thread | None:
+    person, about = customer(settings, mail), topic(mail.subject)
+    found = store.tickets.latest_on_topic(person, about) if person and about else None
+    # Without a "Re:" it is a new mail that happens to be called "Help" as well.
+    if found is None or not (subjects.is_reply(mail.subject) or mail.references):
         return None
-    ticket = store.tickets.latest_on_topic(customer(mail), topic(mail.subject))
-    if ticket is None:
+    ticket = store.tickets.survivor(found.id)
+    conversation = store.messages.conversation(ticket.id)
+    is_recent = abs((mail.date or clock.now()) - conversation[-1].date) <= SUBJECT_WINDOW
+    if not is_recent or _is_stranger(ticket, conversation, mail):
         return None
-    last_heard = store.messages.conversation(ticket.id, last=1)[0].date
-    is_recent = abs((mail.date or clock.now()) - last_heard) <= SUBJECT_WINDOW
-    return store.tickets.survivor(ticket.id) if is_recent else None
+    return Thread(ticket, conversation)

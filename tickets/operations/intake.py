@@ -3,17 +3,23 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from typing import Any
 
 from tickets import actors, clock, events
 from tickets.lifecycle import Move, Status
 from tickets.mail import threads
+from tickets.mail.threads import Thread
 from tickets.models import Arrival, Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps
 from tickets.settings import DeskSettings
 from tickets.store import Store
 from tickets.text import one_line
 
+MOST_REPLIES_A_DAY = 10
+"""To one address. Beyond it only a person answers, which ends a loop with a responder that carries no marks."""
+
 _ANSWERED = (Status.WAITING, Status.RESOLVED, Status.PARKED)
+_ONLY_A_PERSON_SETTLES = (Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED)
 
 
 class Outcome(Enum):
@@ -26,75 +32,172 @@ def receive(
     store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool = False, history: bool = False
 ) -> Outcome:
     """`history` files the message without giving anyone work."""
-    if arrival.mail.direction is Direction.IN and settings.is_ours(arrival.mail.answer_to):
-        arrival = replace(arrival, mail=arrival.mail.model_copy(update={"direction": Direction.OUT}))
-    mail = arrival.mail
+    arrival = _sort_out_our_own(settings, arrival, imported=imported)
     with store.transaction():
-        if threads.is_duplicate(store, arrival):
+        identity = threads.identity(store, arrival)
+        if (ticket_id := store.messages.recognise(identity)) is not None:
+            threads.remember_duplicate(store, ticket_id, arrival)
             return Outcome.DUPLICATE
-        existing = threads.find_ticket(store, arrival)
-        ticket = existing or _open(store, settings, mail)
-        from_customer = mail.direction is Direction.IN and not mail.automated
-        if history:
-            move = None if existing else Move.CLOSE
+        thread = threads.find(store, settings, arrival)
+        if thread:
+            ticket = _join(store, settings, thread, arrival, imported=imported, history=history)
+        elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
+            return Outcome.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
         else:
-            move = _move(ticket, mail, is_first=existing is None)
-            if move is not None:
-                ticket = steps.void_approval(store, ticket, actors.INTAKE, "new_message")
-        was_answered = existing is not None and existing.status in _ANSWERED
-        ticket, message_id = steps.add_message(
-            store, ticket, actors.INTAKE, mail, move, raw=arrival.raw, files=arrival.files, imported=imported
-        )
-        threads.remember(store, ticket.id, arrival)
-        if from_customer and (move or ticket.status is Status.RESOLVED):
-            ticket = steps.update(store, ticket, last_message_id=message_id, draft_version=None, guidance_id=None)
-            if was_answered:
-                ticket = steps.update(store, ticket, due_at=_due(settings, mail))
-        if not history:
-            _follow_through(store, ticket, arrival, move, is_first=existing is None)
-    return Outcome.JOINED if existing else Outcome.OPENED
+            ticket = _open(store, settings, arrival, imported=imported, closed=history or arrival.closed)
+        threads.remember(store, ticket.id, arrival, identity)
+        if not imported and ticket.status is Status.NEW:
+            _stop_a_loop(store, ticket, arrival.mail)
+    return Outcome.JOINED if thread else Outcome.OPENED
 
 
-def _open(store: Store, settings: DeskSettings, mail: Mail) -> Ticket:
-    inbound = mail.direction is Direction.IN
+def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, why: str) -> Outcome:
+    """Puts what is left of a mail that could not be read before a person, in a ticket of its own."""
+    with store.transaction():
+        identity = threads.identity(store, arrival)
+        if store.messages.recognise(identity) is not None:
+            return Outcome.DUPLICATE
+        ticket = _open(store, settings, arrival, imported=False, closed=False)
+        threads.remember(store, ticket.id, arrival, identity)
+        steps.escalate(store, ticket, actors.INTAKE, Escalation(reason=Reason.UNREADABLE, detail=why))
+    return Outcome.OPENED
+
+
+def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: bool) -> Arrival:
+    """Mail from our own address is the team's reply only when a person imports it: anyone can write that From."""
+    mail = arrival.mail
+    if mail.direction is not Direction.IN or not threads.is_ours(settings, mail.answer_to):
+        return arrival
+    change: dict[str, Any]
+    if not threads.is_ours(settings, mail.sender):
+        change = {"reply_to": "", "reply_to_name": ""}  # Honouring it would have the desk write to itself.
+    elif imported and not all(threads.is_ours(settings, address) for address in (*mail.to, *mail.cc)):
+        change = {"direction": Direction.OUT}
+    else:
+        change = {"automated": True}
+    return replace(arrival, mail=mail.model_copy(update=change))
+
+
+def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool, closed: bool) -> Ticket:
+    mail = arrival.mail
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
+    now = clock.now()
     ticket_id = store.tickets.insert(
         subject=one_line(mail.subject),
         topic=threads.topic(mail.subject),
-        customer=threads.customer(mail),
-        customer_name=one_line(name) if inbound else "",
+        customer=threads.customer(settings, mail),
+        customer_name=one_line(name) if mail.direction is Direction.IN else "",
         status=Status.NEW,
-        created_at=mail.date or clock.now(),
-        updated_at=clock.now(),
+        created_at=min(mail.date or now, now),
+        updated_at=now,
         due_at=_due(settings, mail),
+        last_message_id=store.messages.next_id() if _is_from_customer(mail) else 0,
     )
-    return store.tickets.get(ticket_id)
+    move = Move.CLOSE if closed else _move(mail) or Move.PARK
+    ticket, _ = _add(store, store.tickets.get(ticket_id), arrival, move, imported=imported)
+    return _await_customer(store, settings, ticket) if move is Move.ANSWER else ticket
+
+
+def _join(
+    store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, *, imported: bool, history: bool
+) -> Ticket:
+    ticket, mail = thread.ticket, arrival.mail
+    is_news = not history and not (imported and _is_old_news(thread, arrival))
+    if is_news and not arrival.closed and _is_from_customer(mail):
+        return _reopen(store, settings, thread, arrival, imported=imported)
+    answers = is_news and not arrival.closed and _move(mail) is Move.ANSWER
+    closes = is_news and arrival.closed and not mail.automated
+    bounces = is_news and not arrival.closed and mail.bounce and ticket.status is not Status.PARKED
+    if answers or closes or bounces:
+        ticket = steps.void_approval(store, ticket, actors.INTAKE, "new_message")
+    ticket, message_id = _add(store, ticket, arrival, Move.ANSWER if answers else None, imported=imported)
+    if closes and ticket.status not in (Status.RESOLVED, Status.SENDING):
+        ticket = steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
+    if _is_from_customer(mail) and ticket.status in _ANSWERED and not _is_overtaken(thread, mail, Direction.IN):
+        ticket = steps.update(store, ticket, last_message_id=message_id)
+    if bounces:
+        return _escalate(store, ticket, Reason.DELIVERY_FAILED, "Our reply bounced.", mail)
+    return _await_customer(store, settings, ticket) if answers else ticket
+
+
+def _reopen(store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, *, imported: bool) -> Ticket:
+    mail = arrival.mail
+    ticket = steps.void_approval(store, thread.ticket, actors.INTAKE, "new_message")
+    due = _due(settings, mail) if ticket.status in _ANSWERED else ticket.due_at
+    if thread.from_stranger:
+        # A stranger takes nothing away: not the draft, nor the reason that a person already has for looking.
+        ticket, message_id = _add(store, ticket, arrival, None, imported=imported)
+        ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due)
+        if ticket.status is Status.ESCALATED:
+            return ticket
+        writer = one_line(mail.answer_to) or "Someone with no address"
+        detail = f"{writer} answered this thread without being on it. Replies still go to {ticket.customer}, not them."
+        return _escalate(store, ticket, Reason.UNKNOWN_SENDER, detail, mail)
+    unsettled = store.tickets.escalation(ticket) if ticket.reason in _ONLY_A_PERSON_SETTLES else None
+    ticket, message_id = _add(store, ticket, arrival, Move.REOPEN, imported=imported)
+    ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due, draft_version=None, guidance_id=None)
+    if unsettled and thread.ticket.status is not Status.SENDING:
+        return steps.escalate(store, ticket, actors.INTAKE, unsettled)
+    if ticket.owner:
+        detail = f"The customer wrote again, and {ticket.owner} has this ticket."
+        return _escalate(store, ticket, Reason.TAKEN_OVER, detail, mail)
+    return ticket
+
+
+def _is_old_news(thread: Thread, arrival: Arrival) -> bool:
+    """An imported message moves no ticket that has gone past it, and settles none that the mailbox is feeding."""
+    asked = [message for message in thread.conversation if message.from_customer]
+    if asked and not asked[-1].imported and (arrival.closed or arrival.mail.direction is Direction.OUT):
+        return True
+    return _is_overtaken(thread, arrival.mail, Direction.IN, Direction.OUT, by_imported=arrival.raw is not None)
+
+
+def _is_overtaken(thread: Thread, mail: Mail, *directions: Direction, by_imported: bool = True) -> bool:
+    """The ticket holds a later message. Clocks differ, so one that this mail answers is never later."""
+    now = clock.now()
+    return any(
+        (mail.date or now) < message.date <= now and message.message_id not in mail.references
+        for message in thread.conversation
+        if message.direction in directions
+        and (message.from_customer or message.direction is Direction.OUT)
+        and (by_imported or not message.imported)
+    )
+
+
+def _stop_a_loop(store: Store, ticket: Ticket, mail: Mail) -> None:
+    replies = store.messages.replies_since(ticket.customer, clock.now() - timedelta(days=1))
+    if replies >= MOST_REPLIES_A_DAY and _is_from_customer(mail):
+        detail = f"This address has had {replies} replies in a day and writes again, so it may be a machine."
+        _escalate(store, ticket, Reason.OVER_LIMIT, detail, mail)
+
+
+def _is_from_customer(mail: Mail) -> bool:
+    return mail.direction is Direction.IN and not mail.automated
+
+
+def _move(mail: Mail) -> Move | None:
+    if mail.automated or mail.direction is Direction.NOTE:
+        return None  # Our own "we have your mail" answers nothing either.
+    return Move.ANSWER if mail.direction is Direction.OUT else Move.REOPEN
+
+
+def _add(store: Store, ticket: Ticket, arrival: Arrival, move: Move | None, *, imported: bool) -> tuple[Ticket, int]:
+    return steps.add_message(
+        store, ticket, actors.INTAKE, arrival.mail, move, raw=arrival.raw, files=arrival.files, imported=imported
+    )
+
+
+def _await_customer(store: Store, settings: DeskSettings, ticket: Ticket) -> Ticket:
+    silence = clock.now() + timedelta(days=settings.resolve_after_days)
+    return steps.update(store, ticket, draft_version=None, timer_at=silence)
+
+
+def _escalate(store: Store, ticket: Ticket, reason: Reason, detail: str, mail: Mail) -> Ticket:
+    escalation = Escalation(reason=reason, detail=detail, quote=one_line(mail.text[:3000], 300))
+    return steps.escalate(store, ticket, actors.INTAKE, escalation)
 
 
 def _due(settings: DeskSettings, mail: Mail) -> datetime:
     # A Date header is the sender's claim; one in the future must not push the ticket down the queue.
     now = clock.now()
     return min(mail.date or now, now) + timedelta(hours=settings.first_reply_hours)
-
-
-def _move(ticket: Ticket, mail: Mail, *, is_first: bool) -> Move | None:
-    if mail.automated or mail.direction is Direction.NOTE:
-        return Move.PARK if is_first else None
-    return Move.ANSWER if mail.direction is Direction.OUT else Move.REOPEN
-
-
-def _follow_through(store: Store, ticket: Ticket, arrival: Arrival, move: Move | None, *, is_first: bool) -> None:
-    mail = arrival.mail
-    if arrival.closed:
-        if ticket.status not in (Status.RESOLVED, Status.SENDING):
-            steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE)
-    elif mail.bounce and not is_first and ticket.status is not Status.PARKED:
-        ticket = steps.void_approval(store, ticket, actors.INTAKE, "new_message")
-        bounced = Escalation(reason=Reason.DELIVERY_FAILED, detail="Our reply bounced.", quote=one_line(mail.text, 300))
-        steps.escalate(store, ticket, actors.INTAKE, bounced)
-    elif move is Move.REOPEN and ticket.owner:
-        detail = f"The customer wrote again, and {ticket.owner} has this ticket."
-        returned = Escalation(reason=Reason.TAKEN_OVER, detail=detail, quote=one_line(mail.text, 300))
-        steps.escalate(store, ticket, actors.INTAKE, returned)
-    elif move is Move.ANSWER:
-        steps.update(store, ticket, draft_version=None)

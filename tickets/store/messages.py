@@ -3,6 +3,7 @@
 import hmac
 import json
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 
 from sqlite_utils import Database
@@ -18,7 +19,7 @@ _CONVERSATION = """
     )
     SELECT messages.id, messages.ticket_id, direction, imported, date, data
     FROM family JOIN messages ON messages.ticket_id = family.id LEFT JOIN content ON content.id = content_id
-    ORDER BY messages.id DESC LIMIT ?
+    ORDER BY iif(imported, date, max(date) OVER (ORDER BY messages.id)) DESC, messages.id DESC LIMIT ?
 """
 
 
@@ -42,7 +43,10 @@ class Messages:
         self._db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, words(mail)))
 
     def conversation(self, ticket_id: int, last: int = -1) -> list[Message]:
-        """In order of arrival, with the messages of the tickets merged into this one."""
+        """Oldest first, with the messages of the tickets merged into this one.
+
+        Fetched mail stands in order of arrival, whatever date it claims. Imported mail stands where its date puts it.
+        """
         rows = self._db.execute(_CONVERSATION, (ticket_id, last)).fetchall()
         return [
             Message.model_validate(
@@ -56,6 +60,15 @@ class Messages:
     def seq(self, message_id: int) -> int:
         """The event that wrote the message, which also holds its raw form and its files."""
         return int(self._db.execute("SELECT seq FROM messages WHERE id = ?", (message_id,)).fetchone()[0])
+
+    def replies_since(self, customer: str, since: datetime) -> int:
+        """How many replies this desk has sent to the customer, on any ticket."""
+        row = self._db.execute(
+            "SELECT count(*) FROM tickets JOIN messages ON ticket_id = tickets.id"
+            " WHERE customer = ? AND direction = 'out' AND NOT imported AND date >= ?",
+            (customer, since.timestamp()),
+        ).fetchone()
+        return int(row[0])
 
     @cached_property
     def _key(self) -> bytes:
@@ -72,3 +85,6 @@ class Messages:
     def remember(self, ticket_id: int, fingerprints: Iterable[bytes]) -> None:
         for fingerprint in fingerprints:
             self._db.execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", (fingerprint, ticket_id))
+
+    def repoint(self, fingerprint: bytes, ticket_id: int) -> None:
+        self._db.execute("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", (fingerprint, ticket_id))

@@ -1,0 +1,161 @@
+"""Tickets that come with their whole conversation: Zendesk's export, and the desk's own."""
+
+import base64
+import hashlib
+from typing import Any
+
+from tickets.errors import DeskError
+from tickets.importers import fields
+from tickets.importers.fields import Fields, Record, text
+from tickets.mail import attachments, history
+from tickets.models import Arrival, Attachment, Direction, Mail
+
+Said = tuple[Mail, list[bytes]]
+
+
+def as_arrivals(ticket_id: str, said: list[Said], *, closed: bool) -> list[Arrival]:
+    """The messages of one ticket, tied together."""
+    first = said[0][0]
+    # An id is unique only within its own help desk, and a later export of the ticket must find the same thread.
+    opening = (ticket_id, first.answer_to.lower(), first.to[:1], str(first.date), first.full_text or first.text)
+    thread = hashlib.sha256(repr(opening).encode()).hexdigest()
+    return [
+        Arrival(mail, files=files, source_id=f"{thread}/{place}" if place else ticket_id, thread=thread, closed=closed)
+        for place, (mail, files) in enumerate(said)
+    ]
+
+
+def _objects(record: Record, key: str) -> list[Record]:
+    found = record.get(key) or []
+    if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
+        raise DeskError(f"Its {key} are not a list of JSON objects.")
+    return found
+
+
+def _texts(record: Record, key: str) -> list[str]:
+    found = record.get(key) or []
+    return [text(item, key) for item in (found if isinstance(found, list) else [found])]
+
+
+def _addresses(record: Record, key: str) -> list[str]:
+    return [address for given in _texts(record, key) if (address := fields.person(given)[1])]
+
+
+def _inside(record: Record, *keys: str) -> Any:
+    found: Any = record
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found
+
+
+def from_desk(record: Record, reader: Fields) -> list[Arrival]:
+    ticket = reader.of(record)
+    customer_name, customer = fields.person(ticket["from"])
+    said: list[Said] = []
+    for message in _objects(record, "messages"):
+        given, direction = reader.of(message), text(message.get("direction", "in"), "direction").lower()
+        if direction not in list(Direction):
+            raise DeskError(f"A message's direction is {direction[:30]!r}, not in, out or note.")
+        inbound = direction == Direction.IN
+        name, sender = fields.person(given["from"]) if given["from"] or not inbound else (customer_name, customer)
+        reply_to = fields.person(message.get("reply_to"))[1]
+        if inbound and not said and customer.lower() not in ("", (reply_to or sender).lower()):
+            reply_to = customer
+        kept = [attached for attached in _objects(message, "attachments") if "data" in attached]
+        files = [_from_base64(attached["data"]) for attached in kept]
+        new, whole = fields.message_text(given["body"]), fields.message_text(message.get("full_text"))
+        mail = Mail(
+            direction=Direction(direction),
+            sender=sender,
+            sender_name=text(given["name"], "name") or name,
+            reply_to=reply_to,
+            to=_addresses(message, "to") or ([customer] if customer and not inbound else []),
+            cc=_addresses(message, "cc"),
+            subject=text(given["subject"] or ticket["subject"], "subject"),
+            date=reader.date(given["date"]),
+            text=new,
+            full_text="" if whole == new else whole,
+            message_id=text(message.get("message_id"), "message_id"),
+            references=_texts(message, "references"),
+            automated=message.get("automated") is True,
+            attachments=[
+                Attachment(
+                    name=attachments.safe_name(text(attached.get("name"), "attachment's name")),
+                    media_type=text(attached.get("media_type"), "media_type") or "application/octet-stream",
+                    size=len(data),
+                )
+                for attached, data in zip(kept, files, strict=True)
+            ],
+        )
+        said.append((mail, files))
+    return as_arrivals(text(ticket["id"], "id"), said, closed=fields.is_closed(ticket["status"]))
+
+
+def _from_base64(data: object) -> bytes:
+    try:
+        return base64.b64decode(text(data, "attachment's data"), validate=True)
+    except ValueError:
+        raise DeskError("An attachment's data is not base64.") from None
+
+
+def is_zendesk(record: Record) -> bool:
+    return "requester_id" in record or isinstance(record.get("via"), dict) or _has_comments(record)
+
+
+def _has_comments(record: Record) -> bool:
+    comments = record.get("comments")
+    return isinstance(comments, list) and any(isinstance(comment, dict) and "public" in comment for comment in comments)
+
+
+def from_zendesk(record: Record, reader: Fields) -> list[Arrival]:
+    ticket = reader.of(record)
+    named = [fields.person(who) for who in (ticket["from"], _inside(record, "via", "source", "from"))]
+    name, customer = max(named, key=lambda who: bool(who[1]))
+    requester_id = record.get("requester_id") or _inside(record, "requester", "id")
+    copied = [*_texts(record, "collaborator_ids"), *_texts(record, "email_cc_ids")]
+    comments = _objects(record, "comments") or [{"body": ticket["body"], "created_at": ticket["date"]}]
+    said: list[Said] = []
+    for comment in comments:
+        writer_name, writer = fields.person(comment.get("author") or _inside(comment, "via", "source", "from"))
+        author_id = comment.get("author_id") or _inside(comment, "author", "id")
+        if requester_id is None and not said:
+            requester_id = author_id
+        is_requester = author_id == requester_id or (writer and writer.lower() == customer.lower())
+        if comment.get("public") is False:
+            direction = Direction.NOTE
+        elif is_requester or (not said and record.get("status") == "new"):
+            direction, writer_name, writer = Direction.IN, name, customer
+        elif str(author_id) in copied or _inside(comment, "author", "role") == "end-user":
+            direction = Direction.IN
+        else:
+            direction = Direction.OUT
+        whole = _comment_text(comment)
+        new = history.new_text(whole, is_reply=bool(said))
+        mail = Mail(
+            direction=direction,
+            sender=writer,
+            sender_name=writer_name,
+            to=[customer] if customer and direction is not Direction.IN else [],
+            subject=text(ticket["subject"], "subject"),
+            date=reader.date(comment.get("created_at") or ticket["date"]),
+            text=new,
+            full_text="" if new == whole else whole,
+        )
+        said.append((mail, []))
+    if not any(mail.text for mail, _ in said):
+        raise DeskError("It has no description and no comments.")
+    if all(mail.date for mail, _ in said):
+        said.sort(key=lambda one: str(one[0].date))
+    return as_arrivals(text(ticket["id"], "id"), said, closed=fields.is_closed(ticket["status"]))
+
+
+def _comment_text(comment: Record) -> str:
+    written = comment.get("body") or comment.get("plain_body")
+    if not written and comment.get("html_body"):
+        written = f"<div>{text(comment['html_body'], 'html_body')}</div>"
+    # The export links to its attachments and does not hold them.
+    links = [
+        f"[Attached in Zendesk: {' '.join(text(file.get(key), key) for key in ('file_name', 'content_url')).strip()}]"
+        for file in _objects(comment, "attachments")
+    ]
+    return "\n".join([fields.message_text(written), *links]).strip()

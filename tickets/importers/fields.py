@@ -1,0 +1,106 @@
+"""Finds a ticket's fields in a row or a JSON object, under the names that they usually have."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import Any
+
+from tickets.errors import DeskError
+from tickets.importers import dates
+from tickets.importers.base import Options
+from tickets.importers.tables import plain_name
+from tickets.mail import body, charsets, headers
+
+NAMES = {
+    "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id",
+    "from": "from email e_mail from_email requester_email customer_email contact_email sender_email email_address "
+    "e_mail_address from_address sender customer requester contact_id reporter absender von",
+    "name": "name full_name from_name requester_name customer_name contact_name sender_name",
+    "subject": "subject title summary ticket_subject betreff objet asunto",
+    "body": "body description text message ticket_description content question body_text nachricht comment",
+    "date": "date created_at created_time created created_date date_created created_on received received_at "
+    "timestamp sent submitted_at datum fecha",
+    "status": "status state ticket_status",
+    "reply": "reply our_reply agent_reply",
+    "note": "note notes private_note private_notes internal_note internal_notes",
+}
+_CLOSED = frozenset(
+    {"closed", "solved", "resolved", "done", "deleted", "completed", "archived", "geschlossen", "gelöst"}
+)
+_HTML = re.compile(r"\s*+<(?:!doctype|html|body|div|p|span|table)\b[^>]*+>", re.I)
+
+Record = Mapping[str, Any]
+
+
+class Fields:
+    def __init__(self, options: Options, all_dates: Callable[[], Iterable[str]]) -> None:
+        """`all_dates` reads the file again. It is called at most once, for a date that is ambiguous by itself."""
+        self._mapped = {field: plain_name(column) for field, column in options.columns.items()}
+        self._order = options.date_order
+        self._all_dates = all_dates
+        self.keys = lru_cache(maxsize=100)(self._keys)
+
+    def _keys(self, present: tuple[str, ...]) -> dict[str, list[str]]:
+        """For each field, the keys that may hold it, best first."""
+        by_name = {plain_name(key).replace("_", ""): key for key in reversed(present)}
+        taken = {column.replace("_", "") for column in self._mapped.values()}
+        found = {}
+        for field, usual in NAMES.items():
+            names = [name.replace("_", "") for name in self._mapped.get(field, usual).split()]
+            found[field] = [
+                by_name[name] for name in names if name in by_name and (field in self._mapped or name not in taken)
+            ]
+        return found
+
+    def of(self, record: Record) -> dict[str, Any]:
+        """Each field's value as it stands in the record, or None."""
+        values: dict[str, Any] = {}
+        for field, keys in self.keys(tuple(record)).items():
+            given = [record[key] for key in keys if record[key] not in (None, "", "-")]
+            if field == "from" and len(given) > 1:
+                given.sort(key=lambda value: "@" not in str(value))
+            values[field] = given[0] if given else None
+        return values
+
+    @cached_property
+    def _shown_order(self) -> dates.Order | None:
+        return dates.order_of(self._all_dates())
+
+    def date(self, value: object) -> datetime | None:
+        if not (spelt := text(value, "date")):
+            return None
+        try:
+            return dates.parse(spelt, self._order)
+        except dates.Ambiguous:
+            return dates.parse(spelt, self._shown_order)
+
+
+def text(value: object, field: str) -> str:
+    if isinstance(value, dict | list):
+        raise DeskError(f"Its {field} is not text, but a JSON {'list' if isinstance(value, list) else 'object'}.")
+    return "" if value is None else charsets.whole(str(value)).strip()
+
+
+def message_text(value: object) -> str:
+    written = text(value, "body").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if len(written) > 5 * body.LONGEST_TEXT:
+        raise DeskError(f"Its text is longer than {5 * body.LONGEST_TEXT:,} characters, the limit.")
+    if written.endswith(">") and _HTML.match(written):
+        from tickets.mail.html import to_text
+
+        return to_text(written).strip()
+    return written
+
+
+def person(value: object) -> tuple[str, str]:
+    """A name and an address, either of which may be empty."""
+    if isinstance(value, dict):
+        name, address = person(value.get("email") or value.get("address"))
+        return text(value.get("name"), "name") or name, address
+    given = text(value, "sender")[:1000]
+    return next(iter(headers.people(given)), (" ".join(given.split()), ""))
+
+
+def is_closed(status: object) -> bool:
+    return str(status).strip().lower() in _CLOSED

@@ -1,0 +1,48 @@
+"""What mail programs put before a subject, in their many languages."""
+
+import re
+
+_REPLY = (
+    "re|aw|sv|vs|antw|antwort|odp|res|rif|r|ynt|vá|ats|atb|odg|bls|απ|σχετ|отв|ответ|відп|השב|רד|رد|回复|回覆|答复|"
+    "返信|답장|회신"
+)
+_FORWARD = "fwd?|wg|tr|rv|enc|doorst|vb|vl|videresend|pd|i|ilt|i̇lt|továbbítás|πρθ|пересл|转发|轉寄|転送|전달"
+# Only the ones that mail servers write by themselves, which nobody would type.
+_AUTOMATIC = (
+    "automatic reply|out of office auto-?reply|automatische antwort|abwesenheitsnotiz|réponse automatique|"
+    "respuesta automática|resposta automática|risposta automatica|automatisch antwoord|automatiskt svar|"
+    "automatisk svar|autosvar|automaattinen vastaus|odpowiedź automatyczna|automatická odpověď|"
+    "автоматический ответ|自动回复|自动答复|自動回覆|自動応答"
+)
+_AWAY = "out of (?:the )?office|auto[- ]?reply|auto[- ]?response|auto"
+
+
+def _prefix(words: str) -> str:
+    return rf"\s*+(?:{words})\s*+(?:\[\d++\]|\(\d++\)|\^\d++)?\s*+[:：]"
+
+
+# A gateway's warning, such as [EXTERNAL], may stand before or between the prefixes.
+_WARNING = r"\s*+\[(?:ext|extern|externe|external|externo|spam)\]:?"
+_REPLIES = re.compile(rf"(?:{_WARNING}|{_prefix(f'{_REPLY}|{_AUTOMATIC}')})++", re.I)
+_IS_REPLY = re.compile(rf"(?:{_WARNING})*+{_prefix(f'{_REPLY}|{_AUTOMATIC}')}", re.I)
+_IS_FORWARD = re.compile(rf"(?:{_WARNING})*+{_prefix(_FORWARD)}|\[fwd?:", re.I)
+_IS_AUTOMATIC = re.compile(rf"(?:{_WARNING})*+{_prefix(_AUTOMATIC)}", re.I)
+_IS_AWAY = re.compile(rf"(?:{_WARNING})*+(?:{_prefix(_AWAY)}|\s*+out of (?:the )?office(?: re:|$))", re.I)
+
+
+def without_prefixes(subject: str) -> str:
+    found = _REPLIES.match(subject)
+    return " ".join(subject[found.end() if found else 0 :].split())
+
+
+def is_reply(subject: str) -> bool:
+    return _IS_REPLY.match(subject) is not None
+
+
+def is_forward(subject: str) -> bool:
+    return _IS_FORWARD.match(subject) is not None or subject.lower().endswith("(fwd)")
+
+
+def is_automatic(subject: str, *, answers_a_mail: bool) -> bool:
+    """A customer may well ask about "Out of office: how do I set it?", but not as the subject of a reply."""
+    return bool(_IS_AUTOMATIC.match(subject) or (answers_a_mail and _IS_AWAY.match(subject)))
