@@ -1,0 +1,87 @@
+"""Every check, in order."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from agents.tools.connectors import Connectors
+from desk.doctor import library, record
+from desk.doctor.findings import Finding, Note, State, examine
+from desk.home import Home
+from tickets.mail import health
+
+
+def checkup(home: Home) -> Iterator[Finding]:
+    """A check is left out when what it needs has failed already."""
+    if not home.exists():
+        home.open()  # Raises, with the advice that every command gives.
+    yield (settings := examine("settings", partial(_settings, home)))
+    yield examine("permissions", partial(record.permissions, home))
+    yield (database := examine("database", partial(record.database, home)))
+    if database.state is not State.FAULT:
+        with home.open() as store:
+            for check in (record.journal, record.service, record.tickets, record.notices):
+                yield examine(check.__name__, partial(check, store))
+    if settings.state is not State.FAULT:
+        yield from _library(home)
+        yield from _outside(home)
+
+
+def _settings(home: Home) -> str:
+    address = home.config.desk.address
+    if "address" not in home.config.desk.model_fields_set:
+        return Note(f"Replies would come from {address}: set address under [desk] in {home.settings_file}.")
+    return f"{home.settings_file}, for {address}."
+
+
+def _library(home: Home) -> Iterator[Finding]:
+    yield (workers := examine("workers", partial(library.workers, home)))
+    yield (records := examine("records", partial(library.records, home)))
+    if State.FAULT not in (workers.state, records.state):
+        yield examine("procedures", partial(library.procedures, home))
+    yield examine("help centre", partial(library.help_centre, home))
+    yield examine("search model", partial(library.search_model, home))
+
+
+def _outside(home: Home) -> Iterator[Finding]:
+    config, connectors = home.config, Connectors(home.path, home.config)
+    yield from _mail(home)
+    if config.engine.kind == "local":
+        yield Finding("engine", State.OK, "local, which calls no model.")
+    else:
+        yield _with_secrets(home, "engine", [config.engine.api_key_env], partial(_model, home))
+    if config.stripe.api_key_env:
+        yield _with_secrets(home, "stripe", [config.stripe.api_key_env], lambda: connectors.stripe.health())
+    for name, server in config.mcp.items():
+        secrets = [*server.env, *filter(None, [server.token_env])]
+        yield _with_secrets(home, f"mcp.{name}", secrets, partial(connectors.server_health, name))
+
+
+def _with_secrets(home: Home, name: str, variables: list[str], check: Callable[[], str]) -> Finding:
+    if missing := [variable for variable in variables if not os.environ.get(variable)]:
+        return _without_secret(home, name, f"Not checked, as {missing[0]} is not set here.")
+    return examine(name, check)
+
+
+def _without_secret(home: Home, name: str, detail: str) -> Finding:
+    """Only the service needs secrets. If none runs, though, the next may well be started from this shell."""
+    if record.is_served(home.path / "locks"):
+        return Finding(name, State.NOTE, f"{detail} The running service may have it.")
+    return Finding(name, State.FAULT, f"{detail} Set it where `desk` or `desk run` starts.")
+
+
+def _model(home: Home) -> str:
+    # Imported here because the SDK takes seconds to load.
+    from agents.engines.claude.health import probe
+
+    return asyncio.run(probe(home.config.engine))
+
+
+def _mail(home: Home) -> Iterator[Finding]:
+    states = {"ok": State.OK, "off": State.NOTE, "failed": State.FAULT}
+    for found in health.check(home.config.imap, home.config.smtp):
+        if found.state == "unchecked":
+            yield _without_secret(home, found.name.lower(), found.detail)
+        else:
+            yield Finding(found.name.lower(), states[found.state], found.detail)

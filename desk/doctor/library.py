@@ -1,0 +1,62 @@
+"""Checks on the files that the workers rely on. Unlike the service, they download and index nothing."""
+
+from agents.engines.claude.prompts import Prompts
+from agents.knowledge.download import cached_model
+from agents.knowledge.meaning import load_embedder
+from agents.library import checked_workers
+from agents.routing.router import Router
+from agents.settings import Autonomy
+from agents.tools.connectors import Connectors
+from agents.tools.procedures import Procedures
+from agents.tools.records import Records
+from agents.watch import stamps
+from agents.workers import load_workers
+from desk.doctor.findings import Note
+from desk.home import Home
+from tickets.text import count
+
+
+def workers(home: Home) -> str:
+    loaded = checked_workers(home.path, home.config)
+    Connectors(home.path, home.config).check_workers(loaded)
+    Router(home.config.gate, home.path).refresh(loaded)
+    if home.config.engine.kind == "claude":
+        Prompts(home.path / "prompts")
+    alone = [name for name, settings in home.config.workers.items() if settings.autonomy is Autonomy.ACT_ALONE]
+    named = ", ".join(f"{name} (acts alone)" if name in alone else name for name in loaded)
+    if alone and not home.config.supervisor.authserv_id:
+        return Note(f"{named}. Account data and actions wait for a person until [supervisor] has an authserv_id.")
+    return f"{named}."
+
+
+def _records(home: Home) -> Records:
+    loaded = Records(home.path / "records")
+    loaded.refresh()
+    return loaded
+
+
+def records(home: Home) -> str:
+    return f"{', '.join(_records(home).tables) or 'None'}."
+
+
+def procedures(home: Home) -> str:
+    folder = home.path / "procedures"
+    Procedures(folder, _records(home), None).refresh(load_workers(home.path / "workers"))
+    return f"{count(len(stamps(folder, '.toml')), 'procedure')}."
+
+
+def help_centre(home: Home) -> str:
+    folder = home.path / "knowledge"
+    articles = [name for name in stamps(folder, ".md", deep=True) if (folder / name).read_bytes().strip()]
+    if not articles:
+        return Note(f"No articles, so most tickets will escalate: put Markdown files in {folder}.")
+    return f"{count(len(articles), 'article')}."
+
+
+def search_model(home: Home) -> str:
+    if not home.config.knowledge.search_model:
+        return Note("Off in desk.toml, so search works on words alone.")
+    if cached_model() is None:
+        return Note("Not here yet: `desk run` downloads it (23 MB), and without it search works on words alone.")
+    load_embedder(home.config.knowledge, lambda _: None)
+    return "Downloaded, and it loads."
