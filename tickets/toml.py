@@ -14,13 +14,25 @@ from tickets.mail import charsets
 
 M = TypeVar("M", bound=BaseModel)
 
+# The slips that people make most, which tomllib describes only as an invalid value.
+_SLIPS = {
+    r"=\s*+\[?[“”„‘’]|=\s*+[\"'][^\"']*[“”‘’]\s*+$": "Use straight quotation marks, not curly ones.",
+    r"=\s*+-?\d[\d.]*+,\d": "Write the number with a decimal point and no grouping, as in 1234.50.",
+    r"=\s*+(?i:true|false|yes|no|on|off)\s*+(?:#|$)": "Write true or false, in lower case.",
+    r'=\s*+"[^"]*\\[^"\\]': "Put text that holds a backslash in single quotation marks.",
+    r"=\s*+[^\s\"'\[{\d+-]": "Put text in quotation marks.",
+    "\xa0": "The line holds a no-break space; type it again.",
+}
+
 
 def load(path: Path, model: type[M], defaults: Mapping[str, object] | None = None) -> M:
-    text = charsets.decode(path.read_bytes())
+    text = _read(path)
     try:
         return model.model_validate({**(defaults or {}), **tomllib.loads(text)})
     except tomllib.TOMLDecodeError as error:
-        raise DeskError(f"{path} is not valid TOML: {error}.") from error
+        raise DeskError(_describe_syntax(path, text, str(error))) from error
+    except RecursionError:
+        raise DeskError(f"{path} nests its lists or tables hundreds deep.") from None
     except ValidationError as error:
         # A misspelt key also makes its right spelling "missing"; the misspelling is the one to report.
         fault = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -28,9 +40,21 @@ def load(path: Path, model: type[M], defaults: Mapping[str, object] | None = Non
         raise DeskError(f"{where(path, keys, text)}: {_describe(model, keys, fault)}") from error
 
 
+def _read(path: Path) -> str:
+    return re.sub(r"\r+\n?", "\n", charsets.decode(path.read_bytes()))
+
+
+def _describe_syntax(path: Path, text: str, error: str) -> str:
+    lines = text.rstrip().split("\n")
+    problem, _, place = error.partition(" (at ")
+    number = min(int(found[0]), len(lines)) if (found := re.search(r"\d+", place)) else len(lines)
+    advice = next((f" {fix}" for slip, fix in _SLIPS.items() if re.search(slip, lines[number - 1][:1000])), "")
+    return f"{path}, line {number}: It is not valid TOML ({problem[0].lower()}{problem[1:]}).{advice}"
+
+
 def where(path: Path, keys: Sequence[str], text: str | None = None) -> str:
     """The file, and the line on which the nested key stands if it is there."""
-    lines = (text or charsets.decode(path.read_bytes())).splitlines()
+    lines = (text or _read(path)).split("\n")
     found = None
     for key in keys:
         names_it = re.compile(rf"\s*(?:\[+[^\]]*\b{re.escape(key)}\b|[\"']?{re.escape(key)}[\"']?\s*[=.])")

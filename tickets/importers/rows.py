@@ -102,7 +102,7 @@ def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arriv
         raise DeskError(f"Its sender, {name[:80]!r}, is not a mail address.")
     subject, date = " ".join(text(given["subject"], "subject")[:_LONGEST_SUBJECT].split()), reader.date(given["date"])
     mail = Mail(sender=address, sender_name=text(given["name"], "name") or name, subject=subject, text=body, date=date)
-    row_id, closed = text(given["id"], "id"), fields.is_closed(given["status"])
+    row_id, closed = text(given["id"], "id").removesuffix(".0"), fields.is_closed(given["status"])
     ours = [(Direction.NOTE, note) for note in (given["note"], *comments)] + [(Direction.OUT, given["reply"])]
     to = [address] if address else []
     later = [

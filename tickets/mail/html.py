@@ -59,8 +59,10 @@ class _Page:
                 self.data(f" <{address}>")
             self._link_text = []
         if tag in _BLOCKS:
-            self._end_line(paragraph=tag in _PARAGRAPHS and tag != "p")
+            self._end_line()
         self._inside[role] -= 1
+        if tag in _PARAGRAPHS and tag != "p":
+            self._put("")
 
     def data(self, text: str) -> None:
         if self._inside["unseen"]:

@@ -129,7 +129,7 @@ def head(raw: bytes) -> Part:
 
 def _part(data: memoryview, default_type: str = "text/plain") -> Part:
     fields: dict[str, list[bytes]] = {}
-    header, at = data[: LARGEST_HEADER + 1], 0
+    header, at = data[: LARGEST_HEADER + _LONGEST_FIELD], 0
     while found := _FIELD.match(header, at) or (fields and _after_broken_fold(header, at)):
         value = found[2][:_LONGEST_FIELD].replace(b"\r", b"").replace(b"\n", b"").strip()
         fields.setdefault(found[1].decode().lower(), []).append(value)

@@ -1,0 +1,124 @@
+"""How fast `desk import` is, how much memory it takes, and whether awkward input costs more than its length.
+
+python -m benchmarks.importing [SCALE]
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.message import EmailMessage
+from email.utils import formatdate
+from pathlib import Path
+
+from desk.home import Home
+from tickets.errors import DeskError
+from tickets.mail.parse import parse
+
+ROWS = 30_000
+MAILS = 5_000
+
+_random = random.Random(1)
+_WORDS = ["".join(_random.choices("etaoinshrdlucmfwypé", k=_random.randint(2, 9))) for _ in range(20_000)]
+
+
+def prose(words: int) -> str:
+    """Common words are far more common, as in real text, which is what the search index feels."""
+    return " ".join(_WORDS[int(len(_WORDS) ** _random.random()) - 1] for _ in range(words))
+
+
+def rows(count: int) -> Iterator[bytes]:
+    for number in range(count):
+        row = {"id": number, "from": f"c{_random.randrange(count)}@example.org", "subject": prose(6), "body": prose(70)}
+        yield json.dumps(row | {"date": "2026-03-02T09:14:00Z"}).encode() + b"\n"
+
+
+def mails(count: int) -> Iterator[bytes]:
+    """Threads of three, in text and HTML with quoted history. One in twenty has a 100 kB attachment."""
+    for number in range(count):
+        first, text = number - number % 3, "\n".join(prose(10) for _ in range(12))
+        ours, customer = number % 3 == 1, f"c{first}@example.org"
+        message = EmailMessage()
+        message["From"], message["To"] = ("support@example.com", customer)[:: 1 if ours else -1]
+        message["Subject"], message["Message-ID"] = f"Matter {first}", f"<{number}@example.org>"
+        message["Date"] = formatdate(1_700_000_000 + 60 * number)
+        if number > first:
+            message["References"] = " ".join(f"<{earlier}@example.org>" for earlier in range(first, number))
+            text += "\n\nOn 2 March 2026, Ana wrote:\n" + "\n".join(f"> {prose(10)}" for _ in range(12))
+        message.set_content(text)
+        message.add_alternative(f"<div>{text}</div>", subtype="html")
+        if number % 20 == 0:
+            message.add_attachment(_random.randbytes(100_000), "image", "png", filename="screen.png")
+        yield b"From a Mon Mar  2 09:00:00 2026\n" + message.as_bytes() + b"\n"
+
+
+def largest_mail(_count: int) -> Iterator[bytes]:
+    yield b"From a Mon Mar  2 09:00:00 2026\nFrom: a@example.org\nContent-Type: image/png\n"
+    yield b"Content-Transfer-Encoding: base64\n\n"
+    yield from (b"QUJD" * 19 + b"\n" for _ in range(50 * 2**20 // 77 - 10))
+
+
+def imported(name: str, make: Callable[[int], Iterator[bytes]], count: int) -> tuple[float, float, float]:
+    """The whole command's processor seconds, wall seconds and peak megabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, home = Path(folder) / name, Home(Path(folder) / "desk")
+        with path.open("wb") as file:
+            file.writelines(make(count))
+        home.create("")
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "desk", "--home", str(home.path), "import", str(path), "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            report = json.load(process.stdout)
+            _, _, usage = os.wait4(process.pid, 0)
+        assert report["messages"] == count, report
+        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        return usage.ru_utime + usage.ru_stime, time.perf_counter() - started, megabytes
+
+
+_TOP = "From: a@example.org\nSubject: Re: x\n"
+AWKWARD: dict[str, Callable[[int], str]] = {
+    "one long line": lambda size: f"{_TOP}\n" + "On 1 wrote " * (size // 11) + ":\n> x",
+    "blank lines": lambda size: f"{_TOP}\nx" + "\n" * size + "x",
+    "header blocks": lambda size: f"{_TOP}\nx\n" + "From: a\n" * (size // 8),
+    "quote marks": lambda size: f"{_TOP}Content-Type: text/plain; format=flowed\n\n" + "> \n" * (size // 3),
+    "open HTML tags": lambda size: f"{_TOP}Content-Type: text/html\n\n" + "<div><a href=http:x>x" * (size // 21),
+    "stray HTML end tags": lambda size: (
+        f"{_TOP}Content-Type: text/html\n\n" + "<b>" * (size // 7) + "</i>" * (size // 7)
+    ),
+    "open brackets": lambda size: _TOP + ("To: " + '("<' * 20_000 + "\n") * (size // 60_000),
+    "encoded words": lambda size: _TOP + ("Cc: " + "=?a?q?" * 10_000 + "\n") * (size // 60_000),
+    "near boundaries": lambda size: f"{_TOP}Content-Type: multipart/mixed; boundary=-\n\n" + "-" * size,
+    "base64 padding": lambda size: f"{_TOP}Content-Transfer-Encoding: base64\n\n" + "QQ==" * (size // 4),
+}
+
+
+def seconds_to_parse(text: str) -> float:
+    started = time.process_time()
+    with suppress(DeskError):
+        parse(text.encode())
+    return time.process_time() - started
+
+
+def main(scale: float) -> None:
+    for label, name, make, count in (("JSON Lines", "a.jsonl", rows, ROWS), ("mbox", "a.mbox", mails, MAILS)):
+        count = round(count * scale)
+        (small, _, small_peak), (cpu, wall, peak) = imported(name, make, count // 5), imported(name, make, count)
+        print(f"{label}: {count:,} at {count / cpu:,.0f} a processor second ({count / wall:,.0f} by the clock)", end="")
+        print(
+            f", {peak:.0f} MB. Five times the input takes {cpu / small:.1f}x the time, {peak / small_peak:.2f}x the memory."
+        )
+    cpu, _, peak = imported("a.mbox", largest_mail, 1)
+    print(f"One 50 MB mail: {cpu:.1f} s, {peak:.0f} MB.")
+    seconds_to_parse(AWKWARD["open HTML tags"](100))
+    for label, awkward in AWKWARD.items():
+        small, large = seconds_to_parse(awkward(240_000)), seconds_to_parse(awkward(960_000))
+        print(f"1 MB of {label}: {large:.2f} s, {large / small:.1f}x a quarter of it.")
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]) if sys.argv[1:] else 1)
