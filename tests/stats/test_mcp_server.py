@@ -21,7 +21,12 @@ PROCEDURE = """worker = "billing"
 examples = ["I was charged twice for my plan."]
 record = "charges"
 when = ["duplicate_of is set"]
+action = "refund"
 reply = "We charged you {amount} {currency} twice."
+"""
+INVOICES = """worker = "billing"
+examples = ["Where can I download my invoice?"]
+reply = "Your invoices are under Settings."
 """
 TWICE = "I was charged twice for my plan."
 HEAVY = {"input_tokens": 60_000, "output_tokens": 10}
@@ -75,14 +80,18 @@ async def test_advice_changes_nothing_even_when_every_worker_acts_alone(desk):
     desk.configure("undo_seconds = 0\n[knowledge]\nsearch_model = false\n" + "".join(dials))
     desk.write("records/charges.csv", CHARGES)
     desk.write("procedures/twice.toml", PROCEDURE)
-    head = desk.store.journal.head()
+    desk.write("procedures/invoices.toml", INVOICES)
+    head, routine = desk.store.journal.head(), "Where can I download my invoice?"
     async with connect(desk) as client:
         for tool in ("ask_supervisor", "ask_billing"):
             advice = await call(client, tool, message=TWICE, customer="Ana Silva <Ana@example.org>")
             assert (advice["workers"], advice["escalation"]) == (["billing"], None)
             assert "We charged you 49.00 USD twice." in advice["draft"]["text"]
-            assert "ch_2" in str(advice["evidence"])
+            assert [(action["kind"], action["target"]) for action in advice["draft"]["actions"]] == [("refund", "ch_2")]
             assert "ch_9" not in str(advice)
+        assert not (await call(client, "ask_supervisor", message=routine, customer="ana@example.org"))["draft"][
+            "warnings"
+        ]
         unknown = await call(client, "ask_account", message=TWICE)
         assert (unknown["workers"], unknown["escalation"]["reason"]) == (["account"], "no_answer")
         threat = await call(client, "ask_billing", message="My lawyer will sue you over this charge.")
@@ -90,6 +99,10 @@ async def test_advice_changes_nothing_even_when_every_worker_acts_alone(desk):
     await desk.run()
     assert desk.store.journal.head() == head
     assert desk.outbox() == []
+    # As real mail, the same words are answered with no person.
+    desk.mail(routine, subject="")
+    await desk.run()
+    assert len(desk.outbox()) == 1
 
 
 async def test_a_broken_file_is_named_and_once_mended_needs_no_restart(desk):
