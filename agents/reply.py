@@ -4,6 +4,7 @@ import re
 
 from agents.board import Board
 from agents.config import AgentsConfig
+from agents.knowledge.words import terms
 from agents.plan import Ask
 from tickets.models import Ticket
 from tickets.text import one_line
@@ -11,6 +12,8 @@ from tickets.text import one_line
 MORE = "More on this:"
 """Introduces the link under a passage."""
 
+# A passage adds nothing when a procedure's reply has this share of its terms.
+_REPETITION = 0.75
 _TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof")
 _NOT_A_PERSON = re.compile(
     r"\b(?:the|accounts|admin|billing|desk|finance|info|office|reception|sales|support|team|ltd|llc|inc|gmbh)\b", re.I
@@ -46,14 +49,20 @@ def joined(config: AgentsConfig, ticket: Ticket, board: Board) -> str:
     given = [answer for _, _, answer in board.answers() if answer and answer.answered]
     if not given:
         return ""
-    given.sort(key=lambda answer: not any(name.startswith("procedure:") for name in answer.evidence))
-    paragraphs = list(dict.fromkeys(without_link(answer.text) for answer in given))
+    personal = [answer.text for answer in given if any(name.startswith("procedure:") for name in answer.evidence)]
+    general = [without_link(answer.text) for answer in given if answer.text not in personal]
+    paragraphs = list(dict.fromkeys([*personal, *(text for text in general if not _repeats(text, personal))]))
     settled = {answer.ask for answer in given}
     paragraphs += [f"{config.reply.deferral} “{_own_words(ask)}”" for ask in board.plan.asks if ask.id not in settled]
     links = list(dict.fromkeys(link for answer in given if (link := answer.text.partition(f"\n\n{MORE} ")[2])))
     if links:
         paragraphs.append((" " if len(links) == 1 else "\n").join([MORE, *links]))
     return letter(config, ticket, paragraphs)
+
+
+def _repeats(text: str, said: list[str]) -> bool:
+    own = set(terms(text))
+    return len(own.intersection(terms(" ".join(said)))) > _REPETITION * len(own)
 
 
 def _own_words(ask: Ask) -> str:

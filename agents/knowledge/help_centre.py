@@ -1,5 +1,6 @@
 """Finds the passage that answers a question, and says when the nearest one is not clearly it."""
 
+import math
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -17,10 +18,8 @@ from agents.reply import MORE
 from agents.tools import Query
 from tickets.models import Evidence
 
-# An article with this chance for a part of a mail is no answer to it, but agrees with one found for the whole.
-_LEANING = 0.1
-# In a score's points: once a passage is turned down, another of its article must have been about as near.
-_ALMOST_AS_NEAR = 3
+# An article with these log-odds for a part of a mail is no answer to it, but agrees with one found for the whole.
+_LEANING = -1.5
 
 # Many help centres follow a form. A question is then most like the part that restates it, but is answered by another.
 _REMEDY = re.compile(
@@ -78,9 +77,13 @@ class HelpCentre:
         return self._search(gist(text), rejected, set())
 
     def leans_to(self, text: str, source: str) -> bool:
-        """Whether the text points to this article more than to any other, or to nothing at all."""
-        nearest = self._matches(text, set())[:1]
-        return not specifics(text) or any(match.source == source and match.chance >= _LEANING for match in nearest)
+        """Whether a text that is too short to be clear, such as "What is the limit?", fits this article."""
+        named = specifics(text)
+        for match in self._matches(text, set())[:1]:
+            held = specifics(" ".join(map(match.article.in_context, match.article.passages)))
+            if match.source == source and (match.log_odds >= _LEANING or 2 * len(named & held) >= len(named)):
+                return True
+        return not named
 
     def _matches(self, question: str, without: set[str]) -> list[Match]:
         return self._ranking.matches(question, self._embed(question) if self._embed else None, without)
@@ -92,9 +95,10 @@ class HelpCentre:
         if not choices:
             return []
         best, (first, *others) = choices[0]
-        scores = best.passage_scores
-        is_far_behind = scores[first] < scores[_quotable(best, ())[0]] - _ALMOST_AS_NEAR
-        is_clear = best.chance >= self._settings.confident and bool(specifics(question)) and not is_far_behind
+        # Once a passage is turned down, its article is only as likely as the next passage would have made it.
+        behind = max(best.passage_scores[_quotable(best, ())[0]] - best.passage_scores[first], 0)
+        chance = 1 / (1 + math.exp(behind - best.log_odds))
+        is_clear = chance >= self._settings.confident and bool(specifics(question))
         # If the article is right, the section may still be wrong; if it may be wrong, other articles matter more.
         siblings = [(best, number) for number in others]
         rivals = [(match, numbers[0]) for match, numbers in choices[1:]]

@@ -51,7 +51,13 @@ _DENIED = re.compile(
     r"|\brather than|\binstead of|\bwithout)(?: (?:want|need|wish|like|to|you|be|been|being|actually|really))* (\w+)",
     re.I,
 )
-_SUPPOSED = re.compile(r"\b(?:(?:will|would) (?:i|we|it) |what (?:happens|if)|(?:if|before|in case) (?:i|we) )", re.I)
+_SUPPOSED = re.compile(
+    r"\b(?:(?:will|would) (?:i|we|it)|what (?:happens|if)|(?:if|before|in case|or|otherwise),? (?:i|we)(?:['’]ll| will)"
+    r"|(?:if|before|in case) (?:i|we)|might|thinking (?:of|about)|considering|hate to)\b",
+    re.I,
+)
+_ORDER = re.compile(r"please\b|(?:i|we)(?:['’]d| would)? (?:want|need|like)|(?:can|could) you\b", re.I)
+_DONE = re.compile(r"\b(?:why (?:did|have|was|has)|who|already|accidentally|by (?:mistake|accident))\b", re.I)
 _QUESTION = re.compile(r"\b(?:how (?:much|many)|when(?= (?:do|is|will|are|can))|why|where|who)\b", re.I)
 
 
@@ -74,8 +80,10 @@ def similarity(embed: Embed | None, text: str, examples: Sequence[str]) -> float
 
 
 def _same_mood(sentence: str, example: str) -> bool:
-    """False for "what if I am charged twice?", and for "how much…?" against "when…?"."""
+    """False for "what if I cancel?" or "why did you cancel?" against "please cancel", and "why?" against "when?"."""
     if _SUPPOSED.search(sentence) and not _SUPPOSED.search(example):
+        return False
+    if _ORDER.match(example) and _DONE.search(sentence) and not _ORDER.search(sentence):
         return False
     asked, meant = ({word.lower() for word in _QUESTION.findall(text)} for text in (sentence, example))
     return not asked or not meant or bool(asked & meant)

@@ -52,7 +52,8 @@ def term_codes(text: str) -> NDArray[np.uint32]:
 class Match:
     source: str
     article: Article
-    chance: float
+    log_odds: float
+    """That it is the one, against all the others and none."""
     passage_scores: list[float]
 
 
@@ -115,9 +116,9 @@ class Ranking:
         final = np.array([scores[n] + weights.title * self._title_share(self._articles[n], asked) for n in shortlist])
         size = min(max(len(self._articles), _SIZES[0]), _SIZES[1])
         nothing = weights.nothing + _PER_LOG_SIZE * math.log(size / 100)
-        chances = np.exp(final - np.logaddexp.reduce([*final, nothing]))
 
-        def match(number: int, chance: float) -> Match:
+        def match(place: int) -> Match:
+            number = shortlist[place]
             article = self._articles[number]
             by_passage = [
                 float(near)
@@ -125,10 +126,10 @@ class Ranking:
                 + weights.title * self._share(passage.heading, asked) / 2
                 for passage, near in zip(article.passages, nearness[self._starts[number] :], strict=False)
             ]
-            return Match(self._sources[number], article, chance, by_passage)
+            log_odds = final[place] - np.logaddexp.reduce([*np.delete(final, place), nothing])
+            return Match(self._sources[number], article, float(log_odds), by_passage)
 
-        ranked = sorted(zip(shortlist, map(float, chances), strict=True), key=lambda pair: -pair[1])
-        return [match(number, chance) for number, chance in ranked[:NEAREST] if scores[number] > 0]
+        return [match(place) for place in np.argsort(-final, kind="stable")[:NEAREST] if final[place] > 0]
 
     def _title_share(self, article: Article, asked: Collection[str]) -> float:
         headings = {"", *(passage.heading for passage in article.passages)}

@@ -9,6 +9,7 @@ _GREETING = re.compile(
     r"(?:(?: [\w.'-]+){0,2} *[,!:]|(?: (?:there|all|team|support))?\.?$) *",
     re.I | re.M,
 )
+_QUOTED = re.compile(r"^.* wrote:\s*(?:^>.*\n?)+", re.M)
 _SIGN_OFF = re.compile(
     r"^(?:-- ?|sent from my .*|(?:(?:many|with|best|kind|warm|kindest|yours|all the) )*"
     r"(?:thanks|thank you|thx|regards|wishes|cheers|sincerely|faithfully|best)"
@@ -16,7 +17,7 @@ _SIGN_OFF = re.compile(
     re.I | re.M,
 )
 _NAME = re.compile(r"[-–—~ ]*[^\W\d][\w.'-]*(?: [A-Z][\w.'-]*){0,2}")
-_POSTSCRIPT = re.compile(r"^p\.? ?s\b", re.I)
+_AFTERTHOUGHT = re.compile(r"^p\.? ?s\b|\?|\b(?:i|my)\b(?! iphone| ipad)", re.I)
 _NEXT_CLAUSE = re.compile(
     r";\s+|,?\s+(?=and (?:also|how|where|what|when|why|can|could|do you|is there|please)\b)|,\s+(?=also\b|plus\b)", re.I
 )
@@ -34,9 +35,9 @@ _TROUBLE = re.compile(
 _UNSPECIFIC = frozenset(
     terms(
         """account advance advice advise after annoying anybody anymore app appreciate appreciated asap back before bit
-        broke broken cause check come correctly else error even ever everything experience explain few fix fixed
+        broke broken cause check come correctly details else error even ever everything exactly experience explain few find fix fixed
         frustrating give going good guys happen happened having here idea ideas immediately issue keep last let longer
-        look lot many matter morning much never next nothing odd off ok only other out problem product properly
+        look lot many matter mean morning much never next nothing odd off ok only other out problem product properly
         question quick quickly really reason resolve right same say seem seen service site software solution solve
         somebody someone soon sorry sort still stopped strange stuff such suggestion support sure system team tell
         thing think thought time today too trouble understand urgent urgently use website weird well work workaround
@@ -55,29 +56,33 @@ _RESERVATION = re.compile(
     r"|fail\w*|errors?|problems?|if|hope)\b",
     re.I,
 )
+_IMPERATIVE = re.compile(r"(?:now )?(?:add|cancel|change|close|delete|go ahead|refund|remove|send)\b", re.I)
 _PLEASANTRIES = frozenset(
     terms(
-        """amazing appreciate appreciated awesome best brilliant charm cheers close day everything exactly excellent
+        """amazing appreciate appreciated awesome best brilliant charm cheers day everything exactly excellent
         fantastic fast fine fixed found good great helped helpful lot lovely many million much needed nice ok okay
         perfect perfectly prompt quick quickly really reply resolved response set solved sorted speedy star support team
-        thx ticket trick weekend wonderful worked yes"""
+        thx ticket trick weekend wonderful worked"""
     )
 )
 
 
 def gist(text: str) -> str:
     """The text without its greeting and signature, which would only blur a search."""
-    paragraphs = [part.strip() for part in re.split(r"\n\s*\n", _GREETING.sub("", text)) if part.strip()]
+    paragraphs = [
+        part.strip() for part in re.split(r"\n\s*\n", _GREETING.sub("", _QUOTED.sub("", text))) if part.strip()
+    ]
     kept: list[str] = []
     signed = False
     for paragraph in paragraphs:
-        if signed and not (_POSTSCRIPT.match(paragraph) or "?" in paragraph or re.search(r"\b(I|[Mm]y)\b", paragraph)):
+        if signed and not (_AFTERTHOUGHT.search(paragraph) or (len(kept) == 1 and paragraph.endswith("."))):
             continue
         sign_off = _SIGN_OFF.search(paragraph)
         if sign_off and (kept or sign_off.start()) and not _is_prose(paragraph[sign_off.end() :]):
             paragraph, signed = paragraph[: sign_off.start()].strip(), True
         kept += [paragraph] if paragraph else []
-    if not signed and len(kept) > 1 and _is_signature(kept[-1]):
+    # A name stands under something said; a lone word under a subject is the message.
+    if not signed and len(words(" ".join(kept[:-1]))) > 2 and _is_signature(kept[-1]):
         kept.pop()
     return "\n\n".join(kept) or text.strip()
 
@@ -107,6 +112,11 @@ def is_wish(text: str) -> bool:
     return _WISH.search(text) is not None
 
 
+def is_complaint(text: str) -> bool:
+    """Whether the text says that something is not as it should be."""
+    return bool(_TROUBLE.search(text) or _RESERVATION.search(text))
+
+
 def is_vague(request: str) -> bool:
     """True when the request says that something is wrong, and at most names it: "my invoice is wrong"."""
     said = gist(request)
@@ -114,16 +124,16 @@ def is_vague(request: str) -> bool:
     is_how_to = re.search(r"\b(?:how (?:many|much|long)|where|when)\b|\bhow (?:do i|to) (?!fix|solve)", said, re.I)
     if not named:
         return not is_how_to
-    is_complaint = any(trouble.lower() not in ("help", "question") for trouble in _TROUBLE.findall(said))
-    return len(named) == 1 and is_complaint and not is_how_to and named.pop().isalpha()
+    is_trouble = any(trouble.lower() not in ("help", "question") for trouble in _TROUBLE.findall(said))
+    return len(named) == 1 and is_trouble and not is_how_to and named.pop().isalpha()
 
 
 def is_thanks(message: str, earlier: str) -> bool:
     """True for "thanks, that worked": content, and asking nothing. It may name what the `earlier` mails were about."""
     said = gist(message)
-    if is_wish(said) or _RESERVATION.search(said):
+    if is_wish(said) or _RESERVATION.search(said) or any(map(_IMPERATIVE.match, sentences(said))):
         return False
     rest = specifics(re.sub(r"(?<=[,!] )[A-Z]\w+\W*$|(?<=[Tt]hanks )[A-Z]\w+", "", said)) - _PLEASANTRIES
     if _SUCCESS.search(said):
-        return len(rest - set(terms(earlier))) <= 1
+        return rest <= set(terms(earlier))
     return not rest and _THANKS.search(message) is not None

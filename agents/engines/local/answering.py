@@ -40,7 +40,7 @@ class Answerer:
         return Finding(answers=answers, actions=actions)
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
-        """ "My invoice is wrong" is near the article on invoices, but only a procedure can know what is wrong."""
+        """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
         is_guesswork = is_vague(self.case.request) and not self.case.guidance.feedback and not self._is_follow_up
         kinds = ["procedure"] if is_guesswork else ["procedure", "article"]
         return next((each for kind in kinds for each in found if each.kind == kind and each.confident), None)
@@ -80,7 +80,7 @@ class Answerer:
         return self.assignment.previous is not None or len(self._quotes()) > 1
 
     async def _unchallenged(self, ask: Ask) -> Evidence | None:
-        """A revision turns down every source of the draft. If it was plainly about another ask, this one keeps its own."""
+        """A revision turns down all of a draft's sources. If it was plainly about another ask, this keeps its own."""
         guidance = self.case.guidance
         if not guidance.feedback or not await asyncio.to_thread(self._is_about_another, ask, guidance.feedback[-1]):
             return None

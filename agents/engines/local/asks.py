@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agents.case import Case
 from agents.knowledge.meaning import likeness
-from agents.knowledge.requests import clauses, gist, is_wish, specifics
+from agents.knowledge.requests import clauses, gist, is_complaint, is_wish, specifics
 from agents.knowledge.words import overlap
 from agents.library import Library
 from agents.plan import MissedAsk
@@ -19,7 +19,10 @@ _NEW_SUBJECT = re.compile(
     re.I,
 )
 _MAYBE_NEW = re.compile(r"\W*(?:also|and|plus|additionally|by the way|btw|p\.? ?s|while|oh|second|\d[.)])\b", re.I)
-_REFERS_BACK = re.compile(r"\b(?:it|this|that|these|those|them|they|one|such|above|below|so)\b", re.I)
+_REFERS_BACK = re.compile(
+    r"\b(?:it|them|they|such|above|below|if so)\b|\b(?:this|that|these|those)(?:\W*$| (?:is|are|be|error|issue|problem|work|mean))",
+    re.I,
+)
 # Sentences less alike than this are about different things: with a word such as "also", and without one.
 _APART, _FAR_APART = 0.45, 0.2
 # A longer mail is a report with logs and steps, whose sentences are not requests.
@@ -40,7 +43,18 @@ class Reader:
         for topic in found:
             for part in self._split(topic, self.case.request if len(found) == 1 else topic.quote):
                 kept.setdefault(*self._placed(part, is_sure))
-        return list(kept.values())
+        topics = list(kept.values())
+        return [topic for topic in topics if not self._is_background(topic, topics, confident)]
+
+    def _is_background(self, topic: Topic, topics: list[Topic], confident: float) -> bool:
+        """Such as "we bought the Pro plan" before a question. The router was unsure, so the draft is flagged."""
+        others = [other for other in topics if other is not topic]
+        if not others or self.case.routing.scores.get(topic.worker, 1) >= confident or self._source(topic.quote):
+            return False
+        if any(overlap(topic.quote, other.quote) == 1 and self._source(other.quote) for other in others):
+            return True
+        asks = is_wish(topic.quote) or is_complaint(topic.quote) or _is_cued(topic.lead)
+        return not asks and any(is_wish(other.quote) and self._source(other.quote) for other in others)
 
     def _clauses(self, text: str) -> list[str]:
         """Without the subject, which only repeats or heads what follows."""
@@ -71,11 +85,13 @@ class Reader:
         alike = likeness(self.library.embed, clause, before)
         if own and earlier:
             return alike < _APART or (is_wish(clause) and is_wish(before))
+        if _REFERS_BACK.search(clause) and not own:
+            return False
         if not is_wish(clause) or not (earlier or is_wish(before) or _MAYBE_NEW.match(clause)):
             return False
         if _MAYBE_NEW.match(clause):
             return alike < _APART
-        return alike < _FAR_APART and len(specifics(clause)) > 1 and not _REFERS_BACK.search(clause)
+        return alike < _FAR_APART and len(specifics(clause)) > 1
 
     def _source(self, text: str) -> str:
         """The name of the procedure or passage that clearly answers the text, if one does."""
@@ -120,6 +136,10 @@ class Reader:
         if passage := self._passage(clause):
             return passage not in cited
         return bool(_NEW_SUBJECT.match(clause) or (_MAYBE_NEW.match(clause) and is_wish(clause)))
+
+
+def _is_cued(clause: str) -> bool:
+    return bool(_NEW_SUBJECT.match(clause) or _MAYBE_NEW.match(clause))
 
 
 def _lead(group: list[str]) -> str:
