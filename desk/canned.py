@@ -15,9 +15,9 @@ def filled_in(home: Home, ticket: Ticket) -> dict[str, str]:
     records.refresh()
     fields = {"name": first_name(ticket.customer_name), "email": ticket.customer, "subject": ticket.subject}
     fields |= {"ticket": str(ticket.id), "team": home.config.desk.name}
-    for table in records.tables:
-        for latest in records.of_customer(ticket.customer, table)[:1]:
-            fields |= {f"{table}.{column}".lower(): value for column, value in latest.fields.items()}
+    for name, table in records.tables.items():
+        for latest in table.of_customer(ticket.customer)[:1]:
+            fields |= {f"{name}.{column}".lower(): value for column, value in latest.fields.items()}
 
     def fill(text: str) -> str:
         return re.sub(r"\{([\w.]+)\}", lambda found: fields.get(found[1].lower()) or found[0], text).strip()

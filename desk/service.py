@@ -9,6 +9,7 @@ from functools import partial
 
 from agents.actions.executor import Executor
 from desk.alerts import Alerts
+from desk.fetcher import Fetcher
 from desk.home import Home
 from desk.office import Office
 from desk.postman import Postman
@@ -33,9 +34,11 @@ async def serve(home: Home, *, once: bool) -> None:
             stack.callback(work.release_abandoned, store)
             runner = stack.enter_context(runners.running(store.locks, runners.SERVICE))
             office = await stack.enter_async_context(aclosing(Office(home, store, runner)))
+            fetcher = await stack.enter_async_context(aclosing(Fetcher(home)))
             # In the order that a ticket passes through them.
             duties: list[Duty] = [
                 partial(_keep_time, store),
+                fetcher.fetch_due,
                 office.work,
                 Executor(home.path, home.config, store, runner).act_due,
                 Postman(home, store, runner).deliver_due,

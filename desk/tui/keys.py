@@ -17,7 +17,7 @@ MOVES = [
     Binding("enter", "open", "Open the ticket, to scroll it with the arrows"),
     Binding("escape", "back", "Back"),
     Binding("tab", "app.focus_next", "Next pane"),
-    Binding("slash", "search", 'Search: words, "phrases", from: status: worker: reason: tag: since:'),
+    Binding("slash", "search", 'Search by words, "phrases", from:, status:, tag:…'),
     Binding("ctrl+p", "app.command_palette", "Every command, by name"),
     Binding("question_mark,f1", "help", "This help"),
     Binding("q", "app.quit", "Quit"),

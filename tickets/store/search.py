@@ -146,5 +146,6 @@ def _ids(store: Store, match: str, conditions: list[_Condition], few: list[int] 
 
 def escalated_since(store: Store, seq: int) -> list[Ticket]:
     """The tickets that the desk or the AI escalated after this event, and that still are."""
-    events = "SELECT ticket_id FROM events WHERE seq > ? AND +kind = 'escalated' AND instr(json_extract(body, '$.actor'), ':')"
+    by_no_person = "instr(json_extract(body, '$.actor'), ':')"
+    events = f"SELECT ticket_id FROM events WHERE seq > ? AND +kind = 'escalated' AND {by_no_person}"
     return store.tickets.where(f"id IN ({events}) AND +status = 'escalated'", (seq,))

@@ -2,9 +2,11 @@
 
 import click
 
+from agents.engines.claude import costs
 from desk import views
 from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
 from tickets import clock
+from tickets.operations import acting
 
 
 @click.command("show")
@@ -31,5 +33,9 @@ def command(ticket_id: int, as_json: bool) -> None:
             say(f"\n── draft {draft.version} by {draft.author}\n{draft.text}\n")
             for item in draft.checklist:
                 say(f"[{'x' if item.answered else ' '}] {item.worker}: {item.summary}")
+            for action, begun in acting.progress(store, ticket, draft):
+                say(f"→ {views.action_line(action, begun)}")
             for warning in draft.warnings:
                 say(f"! {warning}")
+        if (spend := costs.of_ticket(store, ticket.id)).calls:
+            say(f"\n{spend}")

@@ -115,7 +115,7 @@ async def reroute(bench: Workbench, dossier: Dossier) -> None:
 
 @on_ticket("t", "take over", GROUP)
 async def take_over(bench: Workbench, dossier: Dossier) -> None:
-    """Take the ticket over: the AI keeps out until you hand it back"""
+    """Take over: the AI keeps out until you hand it back"""
     await bench.session.write(review.take_over, dossier.ticket.id, bench.session.operator)
     bench.tell(f"#{dossier.ticket.id} is yours. w writes the reply; T hands it back.")
 
@@ -129,7 +129,7 @@ async def hand_back(bench: Workbench, dossier: Dossier) -> None:
 
 @on_ticket("d", "task done", GROUP)
 async def tick_off(bench: Workbench, dossier: Dossier) -> None:
-    """Tick off a task that you did elsewhere, or say that it was not done"""
+    """Tick off a task that you did elsewhere, or fail it"""
     if not dossier.tasks:
         raise Refused(f"Ticket {dossier.ticket.id} has no open task.")
     session, task = bench.session, dossier.tasks[0]

@@ -63,7 +63,7 @@ async def customer(bench: Workbench, dossier: Dossier) -> None:
         raise Refused("This ticket has no sender.")
     records = Records(session.home.path / "records")
     await session.read(lambda _: records.refresh())
-    rows = [row for table in records.tables for row in records.of_customer(ticket.customer, table)[:5]]
+    rows = [row for table in records.tables.values() for row in table.of_customer(ticket.customer)[:5]]
     known = [look.dotted(look.line(row.source, "bold"), look.line(row.text)) for row in rows]
     body = look.stack(known) or look.text("There is no record of this customer in records/.", look.DIM)
     tickets = session.store.tickets.of_customer(ticket.customer, _OTHER_TICKETS)
@@ -88,7 +88,7 @@ async def attachment(bench: Workbench, dossier: Dossier) -> None:
 
 @on_desk("S", "overview", DESK)
 async def overview(bench: Workbench) -> None:
-    """Volume, backlog, escalations, cost and unanswered questions"""
+    """Volume, backlog, escalations, cost, open questions"""
     from desk.stats.overview import overview as figures
     from desk.tui.overview import OverviewScreen
 
@@ -98,7 +98,7 @@ async def overview(bench: Workbench) -> None:
 
 @on_desk("P", "pause", DESK)
 async def pause(bench: Workbench) -> None:
-    """Pause all that the desk does without a person, or resume it"""
+    """Pause all that happens without a person, or resume"""
     session = bench.session
     if pausing.paused_by(session.store):
         await session.write(pausing.resume, session.operator)

@@ -49,7 +49,7 @@ async def _for_each(bench: Workbench, ids: list[int], change: Callable[[Store, i
 
 @on_ticket("space", "mark", GROUP)
 async def mark(bench: Workbench, dossier: Dossier) -> None:
-    """Mark the ticket, to close, snooze or assign several at once"""
+    """Mark, to close, snooze or assign several at once"""
     bench.inbox.marked ^= {dossier.ticket.id}
     bench.inbox.refresh()
     bench.action_move(1)
@@ -65,7 +65,7 @@ async def close(bench: Workbench, dossier: Dossier) -> None:
 
 @on_ticket("s", "snooze", GROUP)
 async def snooze(bench: Workbench, dossier: Dossier) -> None:
-    """Snooze until a time, or wake a snoozed ticket; a reply wakes it too"""
+    """Snooze until a time or a reply, or wake it now"""
     (ids, name), operator = _targets(bench, dossier), bench.session.operator
     if ids == [dossier.ticket.id] and dossier.ticket.status is Status.SNOOZED:
         await bench.session.write(triage.wake, ids[0], operator)

@@ -133,7 +133,7 @@ async def discard(bench: Workbench, dossier: Dossier) -> None:
 
 @on_ticket("c", "canned reply", GROUP, while_writing=True)
 async def canned(bench: Workbench, dossier: Dossier) -> None:
-    """Start from a canned reply (Ctrl+T inserts one while you write)"""
+    """Use a canned reply (Ctrl+T while you write)"""
     home = bench.session.home
     replies = await bench.session.read(lambda _: canned_replies.filled_in(home, dossier.ticket))
     if not replies:
@@ -149,7 +149,7 @@ async def canned(bench: Workbench, dossier: Dossier) -> None:
 
 @on_ticket("I", "insert passage", GROUP, while_writing=True)
 async def insert(bench: Workbench, dossier: Dossier) -> None:
-    """Insert one of the help centre's nearest passages into the reply"""
+    """Insert one of the help centre's nearest passages"""
     passages = dossier.nearest_passages
     if not passages:
         raise Refused("The help centre had no passage near this ticket.")
