@@ -56,7 +56,7 @@ class Condition:
         if self.test == "contains":
             return self.value.casefold() in cell.casefold()
         is_number = isinstance(self._bound, Decimal)
-        meanings = column.numbers(cell) if is_number else column.dates(cell)
+        meanings = column.numbers(cell) if is_number else column.days(cell)
         if self.test in ("=", "!=") and (self._bound is None or not meanings):
             return self._says(cell) == (self.test == "=")
         noun, example = ("number", "1250.00") if is_number else ("date", "2026-03-31")

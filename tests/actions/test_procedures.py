@@ -70,7 +70,7 @@ def test_the_rest_of_the_column_settles_an_ambiguous_cell(look_up):
     [
         ("x within 30 days", "03/01/2026", "could be 2026-01-03 or 2026-03-01"),
         ("x > 50", "1.200", "could be 1.200 or 1200"),
-        ("x within 30 days", "46100", "is not a date"),
+        ("x within 30 days", "week 12", "is not a date"),
         ("x > 50", "5 or 6", "is not a number"),
     ],
 )

@@ -40,7 +40,7 @@ async def test_nothing_happens_before_approval_and_then_the_refund_comes_before_
     kinds = [event.kind for event in desk.events()]
     assert kinds.index("action_started") < kinds.index("action_settled") < kinds.index("send_started")
     assert (refunded(stripe), len(desk.outbox()), desk.ticket().status) == ([4900], 1, "waiting")
-    assert verify(desk.store).faults == []
+    assert verify(desk.store).damage == []
 
 
 async def test_an_action_waits_out_the_undo_window(desk, stripe):
@@ -59,8 +59,9 @@ async def test_killed_at_every_step_there_is_one_refund_and_no_mail_before_it(de
     desk.configure(stripe.settings() + "[actions]\nmax_per_day = 100000")
     crashes = set()
     for step in count(1):
-        charge = stripe.charge(stripe.things["cus_1"], 4900)
-        ticket_id = await drafted(desk, proposal(target=charge["id"], amount="10.00"))
+        sender = f"customer{step}@example.org"
+        charge = stripe.charge(stripe.customer(sender), 4900)
+        ticket_id = await drafted(desk, proposal(target=charge["id"], amount="10.00"), headers={"sender": sender})
         approve(desk, ticket_id)
         child = processes.Process(target=carry_out_and_die, args=(desk.home.path, step, {KEY_ENV: KEY}))
         child.start()
@@ -85,7 +86,7 @@ async def test_killed_at_every_step_there_is_one_refund_and_no_mail_before_it(de
         ("done", 1000, False),
         ("done", 1000, True),
     }
-    assert verify(desk.store).faults == []
+    assert verify(desk.store).damage == []
 
 
 @pytest.mark.parametrize(("fault", "requests"), [("lose_response", 1), ("500_after", 1), ("lose_request", 2)])
