@@ -13,7 +13,7 @@ from agents.knowledge.progress import Report
 from agents.knowledge.ranking import NEAREST, Match, Ranking
 from agents.knowledge.requests import gist, specifics
 from agents.knowledge.settings import KnowledgeSettings
-from agents.knowledge.words import sentences
+from agents.knowledge.words import sentences, words
 from agents.reply import MORE
 from agents.tools import Query
 from tickets.models import Evidence
@@ -32,8 +32,15 @@ _PREAMBLE = re.compile(
     r"|diagnosing the \w+|applies to)(?: ?\(.*\))?:?",
     re.I,
 )
+_BODY = re.compile(r"(?:content|description|details|instructions|procedure|steps):?", re.I)
 _APPENDIX = re.compile(
     r"related(?: \w+)?|see also|references|(?:table of )?contents|in this article|change history", re.I
+)
+# In an operator's words, what they do not want: searching for it would find it again.
+_UNWANTED = re.compile(
+    r"(?:(?:\bnot|n['’]t) (?:ask(?:ing)? )?about|nothing to do with|\bdo(?: not|n['’]t) "
+    r"(?:send|mention|use|quote|offer)|instead of|rather than|, not)\b[^,.;:]*",
+    re.I,
 )
 
 
@@ -66,11 +73,12 @@ class HelpCentre:
         if not query.hint:
             return self.search(query.text, query.rejected)
         # An operator who names what to look for is believed, even within the article that they turned down.
-        named = self.search(query.hint, query.rejected)
+        hint = _UNWANTED.sub("", query.hint)
+        named = self.search(hint, query.rejected)
         if named and named[0].confident:
             return named
         turned_down = {_source(name) for name in query.rejected}
-        return self._search(f"{gist(query.text)}\n\n{query.hint}", query.rejected, turned_down)
+        return self._search(f"{gist(query.text)}\n\n{hint}", query.rejected, turned_down)
 
     def search(self, text: str, rejected: Collection[str] = ()) -> list[Evidence]:
         """The nearest passages, best first. Only the first can be confident."""
@@ -109,6 +117,9 @@ class HelpCentre:
     def _evidence(self, match: Match, number: int, *, confident: bool) -> Evidence:
         passage = match.article.passages[number]
         link = self._article_url.replace("{slug}", quote(match.source[: -len(".md")]))
+        is_excerpt = sum(other.heading == passage.heading for other in match.article.passages) > 1
+        if is_excerpt and not link:
+            link = f"“{match.article.title}”, in our help centre"
         return Evidence(
             id=_name(match.source, number),
             kind="article",
@@ -127,17 +138,31 @@ def _quotable(match: Match, rejected: Collection[str]) -> list[int]:
     """The numbers of the article's passages that could be sent as the answer, best first."""
     passages = match.article.passages
     ranked = sorted(range(len(passages)), key=lambda number: -match.passage_scores[number])
-    parent = passages[ranked[0]].heading.rpartition(" › ")[0]
-    # In the article's order, because the first steps of a remedy cannot be skipped.
-    remedies = [n for n, p in enumerate(passages) if _is(_REMEDY, p) and p.heading.rpartition(" › ")[0] == parent]
     useful = [n for n in ranked if not _is(_PREAMBLE, passages[n]) and not _is(_APPENDIX, passages[n])]
-    return [number for number in remedies or useful or ranked if _name(match.source, number) not in rejected]
+    numbers = _remedies(passages, ranked[0]) or useful or ranked
+    return [number for number in numbers if _name(match.source, number) not in rejected]
+
+
+def _remedies(passages: list[Passage], nearest: int) -> list[int]:
+    """In an article that follows a form, the remedy for the nearest passage, from its first step on."""
+    heading = passages[nearest].heading
+    if heading and not any(_is(_PREAMBLE, passage) for passage in passages):
+        return []
+    while nearest and passages[nearest - 1].heading == heading:
+        nearest -= 1
+    parent = heading.rpartition(" › ")[0]
+    found = [
+        number
+        for number, passage in enumerate(passages)
+        if _is(_REMEDY, passage) and passage.heading.rpartition(" › ")[0] == parent and len(words(passage.text)) > 1
+    ]
+    return sorted(found, key=lambda number: number < nearest)
 
 
 def _standing_alone(passage: Passage) -> str:
     """The text, under its heading if it would be unclear without: "On Android", "Can I get a refund?"."""
     heading = passage.heading.rpartition(" › ")[2]
-    if not heading or _is(_REMEDY, passage) or _is(_PREAMBLE, passage):
+    if not heading or any(_is(kind, passage) for kind in (_REMEDY, _PREAMBLE, _BODY)):
         return passage.text
     about, opening = specifics(heading), specifics(" ".join(sentences(passage.text)[:1]))
     if heading.endswith("?") or len(about & opening) * 2 < len(about):

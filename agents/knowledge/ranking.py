@@ -123,7 +123,7 @@ class Ranking:
             by_passage = [
                 float(near)
                 + per_term * sum(asked.get(term, 0) for term in set(terms(f"{passage.heading} {passage.text}"))) / 2
-                + weights.title * self._share(passage.heading, asked) / 2
+                + weights.title * self._share(f"{article.title} {passage.heading}", asked) / 2
                 for passage, near in zip(article.passages, nearness[self._starts[number] :], strict=False)
             ]
             log_odds = final[place] - np.logaddexp.reduce([*np.delete(final, place), nothing])

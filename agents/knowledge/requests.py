@@ -35,13 +35,13 @@ _TROUBLE = re.compile(
 _UNSPECIFIC = frozenset(
     terms(
         """account advance advice advise after annoying anybody anymore app appreciate appreciated asap back before bit
-        broke broken cause check come correctly details else error even ever everything exactly experience explain few find fix fixed
-        frustrating give going good guys happen happened having here idea ideas immediately issue keep last let longer
-        look lot many matter mean morning much never next nothing odd off ok only other out problem product properly
-        question quick quickly really reason resolve right same say seem seen service site software solution solve
-        somebody someone soon sorry sort still stopped strange stuff such suggestion support sure system team tell
-        thing think thought time today too trouble understand urgent urgently use website weird well work workaround
-        wrong yesterday yet"""
+        broke broken cause check come correctly details else error even ever everything exactly experience explain few
+        find fix fixed frustrating give going good guys happen happened having here idea ideas immediately issue keep
+        last let longer look lot many matter mean morning much never next nothing odd off ok only other out problem
+        product properly question quick quickly really reason resolve right same say seem seen service site software
+        solution solve somebody someone soon sorry sort still stopped strange stuff such suggestion support sure system
+        team tell thing think thought time today too tried trouble understand urgent urgently use website weird well
+        work workaround wrong yesterday yet"""
     )
 )
 _SUCCESS = re.compile(

@@ -1,6 +1,6 @@
 """The router's reading of a text."""
 
-from tickets.models import Model
+from tickets.models import Model, Reason
 
 
 class Flag(Model):
@@ -31,3 +31,14 @@ class Routing(Model):
     novel: bool = False
     foreign: bool = False
     """Not a language that the router can judge."""
+
+    def escalation(self, unsure: float) -> Reason | None:
+        """Why this reading alone would send a ticket to a person. The help centre may still overrule the last two."""
+        triggers = {
+            Reason.SENSITIVE: self.sensitive,
+            Reason.ASKED_FOR_HUMAN: self.wants_human,
+            Reason.LANGUAGE: self.foreign,
+            Reason.NOVEL: self.novel,
+            Reason.LOW_CONFIDENCE: self.confidence <= unsure,
+        }
+        return next((reason for reason, applies in triggers.items() if applies), None)

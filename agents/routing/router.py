@@ -9,6 +9,7 @@ from agents.encoder import Encoder
 from agents.knowledge.words import sentences
 from agents.routing.models import Flag, Routing, Topic
 from agents.routing.settings import GateSettings
+from agents.workers import Worker
 
 MODEL = Path(__file__).parent / "model"
 WORKERS = ("billing", "technical", "account")
@@ -18,11 +19,14 @@ Scores = dict[str, float]
 
 
 class Router:
-    def __init__(self, settings: GateSettings) -> None:
+    def __init__(self, settings: GateSettings, home: Path | None = None) -> None:
         self._settings = settings
         self._encoder = Encoder(MODEL / "router.onnx", MODEL / "tokenizer.json", max_tokens=256)
         self._labels: list[str] = json.loads((MODEL / "labels.json").read_text())
         self.route = lru_cache(256)(self._route)
+
+    def refresh(self, workers: dict[str, Worker]) -> None:
+        self.route.cache_clear()
 
     def _score(self, text: str) -> Scores:
         logits = self._encoder.run(text)[0]

@@ -1,10 +1,12 @@
 """The workers, as data: one TOML file each. A desk's workers/ folder changes them and adds more."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import Field
 
+from agents.watch import stamps
 from tickets import toml
 from tickets.errors import DeskError
 from tickets.settings import Section
@@ -29,9 +31,15 @@ class Worker(Section):
 
 def load_workers(folder: Path) -> dict[str, Worker]:
     """A file named after a built-in worker changes only the keys that it sets."""
+    return dict(_load(folder, tuple(stamps(folder, ".toml").items())))
+
+
+@lru_cache(8)
+def _load(folder: Path, files: tuple[tuple[str, str], ...]) -> dict[str, Worker]:
+    """`files` has each one's name and stamp, so they are read again only after a change."""
     here = Path(__file__).parent
     workers: dict[str, Worker] = {}
-    for path in [*(here / f"{name}.toml" for name in _BUILT_IN), *sorted(folder.glob("*.toml"))]:
+    for path in [*(here / f"{name}.toml" for name in _BUILT_IN), *(folder / name for name, _ in files)]:
         name = path.stem.lower()
         if not _NAME.fullmatch(name) or name in _RESERVED:
             raise DeskError(f"{path}: name a worker's file with one plain word of its own, such as shipping.toml.")

@@ -6,7 +6,6 @@ from agents.encoder import Encoder
 from tests.support.acting import CHARGES
 from tests.support.stripe_api import KEY, KEY_ENV, StripeApi
 
-
 _encoder = cache(Encoder)
 
 

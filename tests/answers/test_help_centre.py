@@ -86,6 +86,18 @@ def test_it_quotes_the_remedy_and_not_the_symptom(home, embed):
     assert quoted(found).text == "Hold the feed button for five seconds."
 
 
+def test_an_excerpt_says_where_the_rest_is(home, embed):
+    (home / "knowledge/gifts.md").write_text("# Gift cards\n\n" + "Sell gift cards under Shop. " * 80)
+    passage = quoted(opened(home, embed).search("How do I sell gift cards?"))
+    assert passage.text.endswith("More on this: “Gift cards”, in our help centre")
+
+
+def test_each_problem_of_an_article_has_its_own_remedy(home, embed):
+    more = "## Symptom\n\nThe paper comes out blank.\n\n## Resolution\n\nTurn the roll over.\n"
+    (home / "knowledge/printer.md").write_text(f"{FORM}\n{more}")
+    assert quoted(opened(home, embed).search("The printer's paper comes out blank")).text == "Turn the roll over."
+
+
 def test_when_nothing_fits_it_abstains_and_still_offers_the_nearest(home, embed):
     found = opened(home, embed).search("Is there a waiting list for classes that are full?")
     assert len(found) == 3
@@ -129,6 +141,7 @@ def test_an_operator_drops_the_whole_article_unless_they_name_a_part_of_it(home,
         return centre.look_up(Query("", "billing", question, hint, [first.id]))
 
     assert first.source not in [passage.source for passage in revised("No, that is the wrong one.")]
+    assert not quoted(revised("This is not about pausing the subscription."))
     assert quoted(revised("Offer to pause the subscription instead")).title.endswith("Pausing instead")
 
 

@@ -1,4 +1,4 @@
-"""The local engine in the real loop, with the real search. Most tests fix the router's reading, to test what follows."""
+"""The local engine in the real loop, with the real search. Most tests fix the router's reading beforehand."""
 
 import pytest
 
@@ -110,10 +110,10 @@ async def test_more_about_the_same_thing_is_no_second_ask(stocked, routed, more)
 
 
 async def test_the_reviewer_adds_the_worker_whose_procedure_the_plan_missed(stocked, routed):
-    routed(technical=(0.99, REMINDERS))
+    routed(technical=(0.99, REMINDERS), account=(0.99, "I forgot my password."))
     stocked.write("procedures/twice.toml", TWICE)
-    ticket = await handled(stocked, f"{REMINDERS} And I've been charged twice.")
-    assert (ticket.status, ticket.workers) == ("review", ["technical", "billing"])
+    ticket = await handled(stocked, f"{REMINDERS} I forgot my password. And I've been charged twice.")
+    assert (ticket.status, ticket.workers) == ("review", ["technical", "account", "billing"])
     assert [entry.fields["decision"] for entry in stocked.events(kind="reviewed")] == ["revise", "approve"]
     text = stocked.draft().text
     assert text.index("duplicate payment") < text.index("country code")

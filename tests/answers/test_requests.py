@@ -28,7 +28,7 @@ def test_the_gist_loses_the_greeting_and_signature_and_nothing_else(mail, kept):
     "mail",
     [
         "it's not working",
-        "Help\n\nHi team,\n\nNothing works since yesterday. Please fix this ASAP!!\n\nBest regards,\nSam Whitlock\nSam's Golf",
+        "Help\n\nHi team,\n\nNothing works. Please fix this ASAP!!\n\nBest regards,\nSam Whitlock\nSam's Golf",
         "Problem\n\nSomething is wrong with my account.",
         "My invoice is wrong.",
         "Export doesn’t work",

@@ -193,6 +193,15 @@ async def test_one_tickets_failures_hold_up_no_other(desk, api, monkeypatch):
     assert not banner(desk).is_fault and "desk retry" in banner(desk).text
 
 
+async def test_the_desk_backs_off_when_only_the_workers_model_is_down(desk, api, monkeypatch):
+    api.attach(desk, monkeypatch, ONE_AT_A_TIME)
+    api.defaults["worker"] = error(529)
+    for number in range(4):
+        desk.mail(DOUBLE_CHARGE, sender=f"c{number}@example.org")
+    await desk.run()
+    assert (len(api.of("planner")), outage.held(desk.store), banner(desk).is_fault) == (2, [1, 2, 3, 4], True)
+
+
 @pytest.mark.parametrize("ended_by", ["a person", "time"])
 async def test_a_running_service_asks_again_when_the_pause_ends(desk, api, monkeypatch, ended_by):
     engine = ClaudeEngine(desk.config, desk.home.path)

@@ -10,7 +10,6 @@ An answer is a dict (the JSON output), a `Raw` (any HTTP response), or a functio
 import json
 import re
 import threading
-import time
 from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -100,7 +99,7 @@ def approval(call, reply=None, **more):
 
 
 class MessagesApi:
-    def __init__(self, *, hosted=True, latency=0):
+    def __init__(self, *, hosted=True):
         """A server that is not `hosted` takes any model, as llama.cpp does."""
         self.calls, self.rejected = [], []
         self.defaults = {
@@ -111,7 +110,7 @@ class MessagesApi:
         }
         self.down = None
         """While it is set, every request gets this answer."""
-        self._hosted, self._latency = hosted, latency
+        self._hosted = hosted
         self._scripts = defaultdict(deque)
 
     def script(self, role, *answers):
@@ -142,7 +141,6 @@ class MessagesApi:
         answer = self.down or (script.popleft() if script else self.defaults.get(call.role, self.defaults["worker"]))
         answer = answer(call) if callable(answer) else answer
         answer = answer if isinstance(answer, Raw) else message(json.dumps(answer))
-        time.sleep(self._latency)
         return self._completed(answer, body) if isinstance(answer.body, dict) and "content" in answer.body else answer
 
     def _completed(self, answer, request):

@@ -16,6 +16,7 @@ from tickets.store import Store, erasure
 from tickets.store.journal import ERASED
 
 _IDLE = (Status.ESCALATED, Status.WAITING, Status.RESOLVED, Status.PARKED)
+_QUOTATION = re.compile(r"(?m)(?:^.*:\n+)?(?:^ *>.*\n?)+")
 _EMPTIED: dict[str, Any] = {
     "subject": "",
     "customer": "",
@@ -157,7 +158,9 @@ def _share_of(store: Store, ticket: Ticket, traces: Traces) -> tuple[set[int], d
             continue
         attachments |= files
         if content_id in doomed:
-            kept = mail.model_dump(exclude={"full_text"} if since and content_id >= since else None)
+            kept = mail.model_dump()
+            if since and content_id >= since:
+                kept |= {"full_text": "", "text": _QUOTATION.sub("", mail.text).strip()}
             copies[message_id] = Mail.model_validate(traces.redact(kept) | {"direction": mail.direction})
     # The record of an action is what keeps it from being done twice.
     still_needed = attachments | erasure.action_content(store, ticket.id)

@@ -1,11 +1,14 @@
 """Finds what was changed behind the journal's back. It streams: memory does not grow with the journal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json
+from sqlite_utils import Database
 
 from tickets import events
 from tickets.store import Store, crosscheck
@@ -13,6 +16,7 @@ from tickets.store.crosscheck import ContentRow
 from tickets.store.journal import GENESIS, SALT_BYTES, commitment, link
 
 MOST_REPORTED = 20
+_MOST_REMEMBERED = 4096
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,18 @@ class Report:
 
 def verify(store: Store, saved_head: bytes | None = None) -> Report:
     """`saved_head` is the head at some earlier time, kept where whoever can write the database cannot."""
-    with store.snapshot():
-        # Each stage reads by means that the one before has checked, so the first to find damage is the last to run.
-        stages = (_file(store), _journal(store, saved_head), crosscheck.disagreements(store.db))
-        found = (list(islice(stage, MOST_REPORTED)) for stage in stages)
-        damage = next(filter(None, found), [])
+    # SQLite's share of the work needs no Python, so it runs meanwhile on a connection of its own.
+    with ThreadPoolExecutor(1) as pool, store.snapshot():
+        file, tables = (pool.submit(_apart, store.path, check) for check in (_file, crosscheck.disagreements))
+        journal = list(islice(_journal(store, saved_head), MOST_REPORTED))
         seq, head = store.journal.head()
-    return Report(seq, head.hex(), damage)
+        # Each check reads by means that the one before vouches for, so only the first to find damage is believed.
+        return Report(seq, head.hex(), file.result() or journal or tables.result())
+
+
+def _apart(path: Path, check: Callable[[Database], Iterator[str]]) -> list[str]:
+    with Store(path) as store, store.snapshot():
+        return list(islice(check(store.db), MOST_REPORTED))
 
 
 def is_intact(row: ContentRow, reference: dict[str, Any], ticket_id: int | None) -> bool:
@@ -42,8 +51,8 @@ def is_intact(row: ContentRow, reference: dict[str, Any], ticket_id: int | None)
     return bool(commitment(salt, is_json, owner is None, data) == reference["sha256"])
 
 
-def _file(store: Store) -> Iterator[str]:
-    for fault in crosscheck.file_faults(store.db):
+def _file(db: Database) -> Iterator[str]:
+    for fault in crosscheck.file_faults(db):
         yield f"The file is damaged: {fault}."
 
 
@@ -103,20 +112,19 @@ class _Contents:
         self._rows = crosscheck.contents(store.db)
         self._next = next(self._rows, None)
         self._highest = 0
-        self._shared: dict[int, str] = {}
-        """The hashes of shared content, which is large and referred to again and again."""
+        self._intact: dict[int, tuple[str, int | None]] = {}
+        """The hash and owner of content checked lately, as a prompt or a mail is referred to again and again."""
         self._missing: dict[int, str] = {}
         """Where each was first needed. An erasure later in the journal may account for it."""
 
     def check(self, event: dict[str, Any]) -> list[str]:
         faults: list[str] = []
         for value in event.values():
-            if type(value) is dict:
+            if (shape := type(value)) is dict:
                 self._check(value, event, faults)
-            elif type(value) is list:
+            elif shape is list and value and type(value[0]) is dict:
                 for item in value:
-                    if type(item) is dict:
-                        self._check(item, event, faults)
+                    self._check(item, event, faults)
         if event["kind"] == events.Erased.kind:
             faults += [
                 f"Content {content_id} is there, though event {event['seq']} erased it."
@@ -126,7 +134,7 @@ class _Contents:
         return faults
 
     def _check(self, reference: dict[str, Any], event: dict[str, Any], faults: list[str]) -> None:
-        content_id, ticket_id = reference["content"], event.get("ticket")
+        content_id, promised, ticket_id = reference["content"], reference["sha256"], event.get("ticket")
         if content_id > self._highest:
             self._highest, row = content_id, None
             while self._next and self._next[0] <= content_id:
@@ -135,7 +143,7 @@ class _Contents:
                 else:
                     faults.append(f"Content {self._next[0]} belongs to no event.")
                 self._next = next(self._rows, None)
-        elif self._shared.get(content_id) == reference["sha256"]:
+        elif self._intact.get(content_id) in ((promised, ticket_id), (promised, None)):
             return
         else:
             row = crosscheck.content(self._db, content_id)
@@ -143,8 +151,10 @@ class _Contents:
             self._missing.setdefault(content_id, _place(event["seq"], ticket_id))
         elif not is_intact(row, reference, ticket_id):
             faults.append(f"The content of event {_place(event['seq'], ticket_id)} was changed.")
-        elif row[1] is None:
-            self._shared[content_id] = reference["sha256"]
+        else:
+            if len(self._intact) == _MOST_REMEMBERED:
+                self._intact.clear()
+            self._intact[content_id] = promised, row[1]
 
     def unaccounted(self, last: int) -> Iterator[str]:
         for place in self._missing.values():

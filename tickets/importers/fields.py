@@ -10,7 +10,7 @@ from tickets.errors import DeskError
 from tickets.importers import dates
 from tickets.importers.base import Options
 from tickets.importers.tables import plain_name
-from tickets.mail import body, charsets, headers
+from tickets.mail import body, charsets, headers, html
 
 NAMES = {
     "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id",
@@ -55,12 +55,13 @@ class Fields:
 
     def of(self, record: Record) -> dict[str, Any]:
         """Each field's value as it stands in the record, or None."""
-        values: dict[str, Any] = {}
+        values: dict[str, Any] = dict.fromkeys(NAMES)
         for field, keys in self.keys(tuple(record)).items():
-            given = [record[key] for key in keys if record[key] not in (None, "", "-")]
-            if field == "from" and len(given) > 1:
-                given.sort(key=lambda value: "@" not in str(value))
-            values[field] = given[0] if given else None
+            for key in keys:
+                value, held = record[key], values[field]
+                is_better = held is None or (field == "from" and "@" not in str(held) and "@" in str(value))
+                if is_better and value not in (None, "", "-"):
+                    values[field] = value
         return values
 
     @cached_property
@@ -77,7 +78,7 @@ class Fields:
 
 
 def text(value: object, field: str) -> str:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         raise DeskError(f"Its {field} is not text, but a JSON {'list' if isinstance(value, list) else 'object'}.")
     return "" if value is None else charsets.whole(str(value)).strip()
 
@@ -87,9 +88,7 @@ def message_text(value: object) -> str:
     if len(written) > 5 * body.LONGEST_TEXT:
         raise DeskError(f"Its text is longer than {5 * body.LONGEST_TEXT:,} characters, the limit.")
     if written.endswith(">") and _HTML.match(written):
-        from tickets.mail.html import to_text
-
-        return to_text(written).strip()
+        return html.to_text(written).strip()
     return written
 
 

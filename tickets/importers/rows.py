@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tickets.errors import DeskError
 from tickets.importers import conversations, fields, objects, tables
@@ -11,6 +12,8 @@ from tickets.importers.fields import Fields, Record, text
 from tickets.models import Arrival, Direction, Mail
 
 _LONGEST_SUBJECT = 1000
+_EMPTY_LISTS: dict[str, Any] = {name: [] for name in ("to", "cc", "references", "authentication", "attachments")}
+"""Left out, each would be deep-copied from its default, which takes longer than reading the row."""
 _COMMENT_COLUMN = re.compile(r"comments?(?:_\d+)?")
 _OTHER_DESKS = {"conversation_parts": "Intercom", "_embedded": "Help Scout", "primaryCustomer": "Help Scout"}
 
@@ -101,8 +104,11 @@ def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arriv
     if "@" in name and not address:
         raise DeskError(f"Its sender, {name[:80]!r}, is not a mail address.")
     subject, date = " ".join(text(given["subject"], "subject")[:_LONGEST_SUBJECT].split()), reader.date(given["date"])
-    mail = Mail(sender=address, sender_name=text(given["name"], "name") or name, subject=subject, text=body, date=date)
+    name = text(given["name"], "name") or name
+    mail = Mail(sender=address, sender_name=name, subject=subject, text=body, date=date, **_EMPTY_LISTS)
     row_id, closed = text(given["id"], "id").removesuffix(".0"), fields.is_closed(given["status"])
+    if not (given["note"] or given["reply"] or any(comments)):
+        return [Arrival(mail, source_id=row_id, closed=closed)]
     ours = [(Direction.NOTE, note) for note in (given["note"], *comments)] + [(Direction.OUT, given["reply"])]
     to = [address] if address else []
     later = [
@@ -110,6 +116,4 @@ def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arriv
         for direction, written in ours
         if written and isinstance(written, str)
     ]
-    if not later:
-        return [Arrival(mail, source_id=row_id, closed=closed)]
     return conversations.as_arrivals(row_id, [(said, []) for said in (mail, *later)], closed=closed)

@@ -19,7 +19,7 @@ MOST_REJECTIONS = 10_000
 """Beyond these they are counted and not listed."""
 
 # A batch is one transaction: long enough to make up for its fsync, short enough that nobody notices the lock.
-_BATCH_MESSAGES = 500
+_BATCH_MESSAGES = 1000
 _BATCH_BYTES = 2**22
 
 Progress = Callable[[int], object]
@@ -48,7 +48,7 @@ def import_paths(
     report, unlisted = Report(), 0
     reader = _Reader(Options(settings, columns or {}, date_order))
     for batch in _batches(reading for path in paths for reading in reader.read(path)):
-        with store.transaction():
+        with store.transaction(), store.messages.indexed_together():
             for reading in batch:
                 if isinstance(reading, Arrival):
                     outcome = intake.receive(store, settings, reading, imported=True, history=history)

@@ -4,14 +4,14 @@ import mimetypes
 import re
 from dataclasses import dataclass, field
 
-from tickets.mail import attachments, charsets, headers, mime
+from tickets.mail import attachments, charsets, headers, html, mime
 from tickets.mail.mime import Part
 from tickets.models import Attachment
 
 LONGEST_TEXT = 1_000_000
 """Characters. What a longer text holds beyond them is kept as an attachment."""
 
-_LONGEST_HTML = 5 * LONGEST_TEXT
+_LONGEST_HTML = 3 * LONGEST_TEXT
 _MAILS = ("message/rfc822", "message/global")
 _TEXTS = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/markdown")
 _META_CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*+=\s*+[\"']?([\w-]+)", re.I)
@@ -93,10 +93,8 @@ class _Reader:
         most = 4 * self._room if not is_html else self._html_room
         text = charsets.decode(data[:most], label).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
         if is_html or text.lstrip()[:14].lower().startswith(("<html", "<!doctype html")):
-            from tickets.mail.html import to_text
-
             self._html_room = max(0, self._html_room - len(data))
-            text = to_text(text)
+            text = html.to_text(text)
         elif part.media_type in ("text/enriched", "text/richtext"):
             text = re.sub(r"<(<)|</?[\w-]{1,60}>", r"\1", text)
         elif part.parameter("content-type", "format").lower() == b"flowed":

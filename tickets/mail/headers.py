@@ -39,6 +39,8 @@ def text(value: str) -> str:
 
 def people(value: str) -> list[tuple[str, str]]:
     """Each name and address. `email.utils.getaddresses` gives up on faults that real mail has, and by version."""
+    if only := _address(value):
+        return [("", only)]
     found: list[tuple[str, str]] = []
     words: list[str] = []
     bare = ""

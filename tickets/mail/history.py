@@ -50,11 +50,13 @@ _POINTS_BELOW = re.compile(
 )
 _LONGEST_MARKER = 400
 _LONGEST_SIGNATURE = 12
+_MOST_LINES = 20_000
+"""A longer text is a log, not a conversation."""
 
 
 def new_text(text: str, *, is_reply: bool = True, is_forward: bool = False) -> str:
     """The text without its history, or all of it if nothing else would be left."""
-    if is_forward:
+    if is_forward or text.count("\n") > _MOST_LINES:
         return text
     lines = text.split("\n")
     unmarked = _start_of_unmarked_history(lines) if is_reply else len(lines)

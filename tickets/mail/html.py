@@ -1,43 +1,65 @@
 """HTML to the text that a plain mail would have had: quotes marked with `>`, and links with their addresses."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
+from html import unescape
 
-from lxml import etree
-
-_UNSEEN = frozenset({"script", "style", "title", "template", "xml"})
+_UNSEEN = frozenset({"title", "template", "xml"})
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "table", "pre", "blockquote"})
 _BLOCKS = _PARAGRAPHS | {"div", "tr", "li", "dt", "dd", "hr", "section", "article", "header", "footer", "address"}
 _HIDDEN = re.compile(r"display\s*+:\s*+none", re.I)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
-# libxml2 stops reading at these, and programs that append a footer leave them in the middle.
-_ENDINGS = re.compile(r"</(?:html|body)\s*+>|\x00", re.I)
+_VOID = frozenset({"br", "hr", "img", "meta", "link", "input", "col", "area", "base", "wbr", "source"})
+_ENDED_BY_ITS_LIKE = frozenset({"p", "li", "td", "th", "tr", "dt", "dd"})
+# Whatever starts a token ends one too, at the end of the text if need be, so nothing is scanned twice.
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b.*?(?:</(?P=raw)\s*+>|\Z)|<[!?][^>]*+>?"
+    r"|<(?P<end>/)?(?P<tag>[a-z][a-z0-9:-]*+)(?=[\s/>])(?P<attributes>(?:=\s*+\"[^\"]*+\"|=\s*+'[^']*+'|[^>])*+)>?"
+    r"|(?P<text><?[^<]*+)",
+    re.I | re.S,
+)
+_ATTRIBUTE = re.compile(r"""([^\s=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_ENDLESS_NUMBER = re.compile(r"&#(?=\d{20})")
 _DEEPEST_QUOTE = 20
 
 
 def to_text(html: str) -> str:
-    parser = etree.HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)
-    parser.feed(b"<html>" + _ENDINGS.sub("", html).encode())
-    return str(parser.close())
+    # Not lxml or html.parser: both take minutes over a megabyte of unbalanced tags.
+    page = _Page()
+    for token in _TOKEN.finditer(_ENDLESS_NUMBER.sub("&amp;#", html)):
+        if token["text"]:
+            page.data(unescape(token["text"]))
+        elif token["end"]:
+            page.end(token["tag"].lower())
+        elif token["tag"]:
+            found = _ATTRIBUTE.findall(token["attributes"])
+            attributes = {name.lower(): unescape("".join(value)) for name, *value in found}
+            page.start(token["tag"].lower(), attributes, is_empty=token["attributes"].endswith(('"/', " /")))
+    return page.close()
 
 
 class _Page:
-    """Takes lxml's events. No tree is built, so nesting of any depth loses nothing."""
-
     def __init__(self) -> None:
         self._lines: list[str] = []
         self._line: list[str] = []
-        self._open: list[tuple[str, str]] = []
-        """For each open element: what it is to us, and a link's address."""
+        self._open: list[tuple[str, str, str]] = []
+        """For each open element: its tag, what it is to us, and a link's address."""
+        self._open_tags: Counter[str] = Counter()
         self._inside = {"unseen": 0, "quote": 0, "pre": 0, "": 0}
         self._link_text: list[str] = []
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str], *, is_empty: bool) -> None:
+        if self._open and self._open[-1][0] == tag and tag in _ENDED_BY_ITS_LIKE:
+            self.end(tag)
+        if tag == "body":
+            self.end("title")
         if tag in _BLOCKS:
             self._end_line(paragraph=tag in _PARAGRAPHS and "Mso" not in attributes.get("class", ""))
         role = _role(tag, attributes)
         self._inside[role] += 1
-        self._open.append((role, attributes.get("href", "") if tag == "a" else ""))
+        self._open_tags[tag] += 1
+        self._open.append((tag, role, attributes.get("href", "") if tag == "a" else ""))
         if tag == "br":
             self._end_line(even_if_empty=True)
         elif tag == "hr":
@@ -50,9 +72,17 @@ class _Page:
             self.data(f"[{alt}]")
         elif tag in ("td", "th") and self._line:
             self._line.append("  ")
+        if tag in _VOID or is_empty:
+            self.end(tag)
 
     def end(self, tag: str) -> None:
-        role, address = self._open.pop() if self._open else ("", "")
+        """Also ends what was left open inside it."""
+        while self._open_tags[tag] and self._end_innermost() != tag:
+            pass
+
+    def _end_innermost(self) -> str:
+        tag, role, address = self._open.pop()
+        self._open_tags[tag] -= 1
         if address.startswith(("http:", "https:")):
             shown = "".join(self._link_text).strip().rstrip("/")
             if shown and not address.rstrip("/").endswith(shown):
@@ -63,6 +93,7 @@ class _Page:
         self._inside[role] -= 1
         if tag in _PARAGRAPHS and tag != "p":
             self._put("")
+        return tag
 
     def data(self, text: str) -> None:
         if self._inside["unseen"]:

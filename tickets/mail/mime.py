@@ -6,6 +6,7 @@ limit, and cannot give back the bytes of an attached mail.
 
 import binascii
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from functools import cached_property
@@ -25,6 +26,7 @@ _LINE = re.compile(rb"[^\n]*+\n?")
 _BLANK = re.compile(rb"\r*+\n")
 _LEAD_IN = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?:>?From [^:\n][^\n]*+\n)?")
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
+_AFTER_PADDING = re.compile(rb"=[^=\r\n]|=\r?\n\s*+\S")
 _PADDED_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 _PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))', re.S)
 _MEDIA_TYPE = re.compile(r"\s*+([a-z0-9.+-]{1,60}/[a-z0-9.+_-]{1,120})")
@@ -96,9 +98,10 @@ class Part:
         return ""
 
     def content(self) -> bytes:
-        encoding, data = self.token("content-transfer-encoding"), bytes(self.body)
+        encoding = self.token("content-transfer-encoding")
         if encoding == "base64":
-            return from_base64(data)
+            return from_base64(self.body)
+        data = bytes(self.body)
         if encoding == "quoted-printable":
             return binascii.a2b_qp(_PADDED_BREAK.sub(b"=", data))
         if "uue" in encoding:
@@ -110,13 +113,18 @@ class Part:
         return data
 
 
-def from_base64(data: bytes) -> bytes:
+def from_base64(data: bytes | memoryview) -> bytes:
     """Reads on past padding, since some programs encode line by line, and takes what there is of a cut-off end."""
-    decoded = bytearray()
-    for run in re.finditer(rb"[^=]++", data.translate(None, _NOT_BASE64)):
-        letters = run[0][:-1] if len(run[0]) % 4 == 1 else run[0]
-        decoded += binascii.a2b_base64(letters + b"==")
-    return bytes(decoded)
+    view = memoryview(data)
+    if not _AFTER_PADDING.search(view):
+        with suppress(binascii.Error):  # The usual case, which needs no copy.
+            return binascii.a2b_base64(view)
+    return b"".join(_unpadded(view[run.start() : run.end()]) for run in re.finditer(rb"[^=]++", view))
+
+
+def _unpadded(run: memoryview) -> bytes:
+    letters = bytes(run).translate(None, _NOT_BASE64)
+    return binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")
 
 
 def head(raw: bytes) -> Part:

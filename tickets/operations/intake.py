@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Any
 
-from tickets import actors, clock, events
+from tickets import actors, clock, events, lifecycle
+from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail import threads
 from tickets.mail.threads import Thread
@@ -40,14 +41,14 @@ def receive(
             return Outcome.DUPLICATE
         thread = threads.find(store, settings, arrival)
         if thread:
-            ticket = _join(store, settings, thread, arrival, imported=imported, history=history)
+            ticket_id = _join(store, settings, thread, arrival, imported=imported, history=history).id
         elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
             return Outcome.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
         else:
-            ticket = _open(store, settings, arrival, imported=imported, closed=history or arrival.closed)
-        threads.remember(store, ticket.id, arrival, identity)
-        if not imported and ticket.status is Status.NEW:
-            _stop_a_loop(store, ticket, arrival.mail)
+            ticket_id = _open(store, settings, arrival, imported=imported, closed=history or arrival.closed)
+        threads.remember(store, ticket_id, arrival, identity)
+        if not imported:
+            _stop_a_loop(store, store.tickets.get(ticket_id), arrival.mail)
     return Outcome.JOINED if thread else Outcome.OPENED
 
 
@@ -57,9 +58,10 @@ def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, w
         identity = threads.identity(store, arrival)
         if store.messages.recognise(identity) is not None:
             return Outcome.DUPLICATE
-        ticket = _open(store, settings, arrival, imported=False, closed=False)
-        threads.remember(store, ticket.id, arrival, identity)
-        steps.escalate(store, ticket, actors.INTAKE, Escalation(reason=Reason.UNREADABLE, detail=why))
+        ticket_id = _open(store, settings, arrival, imported=False, closed=False)
+        threads.remember(store, ticket_id, arrival, identity)
+        unreadable = Escalation(reason=Reason.UNREADABLE, detail=why)
+        steps.escalate(store, store.tickets.get(ticket_id), actors.INTAKE, unreadable)
     return Outcome.OPENED
 
 
@@ -78,24 +80,27 @@ def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: boo
     return replace(arrival, mail=mail.model_copy(update=change))
 
 
-def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool, closed: bool) -> Ticket:
-    mail = arrival.mail
+def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool, closed: bool) -> int:
+    """The ticket is written once, in the status that its first message gives it: an import opens thousands a second."""
+    mail, message_id, now = arrival.mail, store.messages.next_id(), clock.now()
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
-    now = clock.now()
+    status = lifecycle.after(Status.NEW, Move.CLOSE if closed else _move(mail) or Move.PARK)
     ticket_id = store.tickets.insert(
         subject=one_line(mail.subject),
         topic=threads.topic(mail.subject),
         customer=threads.customer(settings, mail),
         customer_name=one_line(name) if mail.direction is Direction.IN else "",
-        status=Status.NEW,
+        status=status,
         created_at=min(mail.date or now, now),
         updated_at=now,
         due_at=_due(settings, mail),
-        last_message_id=store.messages.next_id() if _is_from_customer(mail) else 0,
+        timer_at=_end_of_patience(settings) if status is Status.WAITING else None,
+        last_message_id=message_id if _is_from_customer(mail) else 0,
     )
-    move = Move.CLOSE if closed else _move(mail) or Move.PARK
-    ticket, _ = _add(store, store.tickets.get(ticket_id), arrival, move, imported=imported)
-    return _await_customer(store, settings, ticket) if move is Move.ANSWER else ticket
+    raw, files = None if arrival.raw is None else Content(arrival.raw), [Content(data) for data in arrival.files]
+    added = events.MessageAdded(message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files)
+    store.messages.insert(store.journal.append(ticket_id, actors.INTAKE, added, status), mail)
+    return ticket_id
 
 
 def _join(
@@ -117,7 +122,7 @@ def _join(
         ticket = steps.update(store, ticket, last_message_id=message_id)
     if bounces:
         return _escalate(store, ticket, Reason.DELIVERY_FAILED, "Our reply bounced.", mail)
-    return _await_customer(store, settings, ticket) if answers else ticket
+    return steps.update(store, ticket, draft_version=None, timer_at=_end_of_patience(settings)) if answers else ticket
 
 
 def _reopen(store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, *, imported: bool) -> Ticket:
@@ -166,7 +171,7 @@ def _is_overtaken(thread: Thread, mail: Mail, *directions: Direction, by_importe
 
 def _stop_a_loop(store: Store, ticket: Ticket, mail: Mail) -> None:
     replies = store.messages.replies_since(ticket.customer, clock.now() - timedelta(days=1))
-    if replies >= MOST_REPLIES_A_DAY and _is_from_customer(mail):
+    if replies >= MOST_REPLIES_A_DAY and ticket.status is Status.NEW and _is_from_customer(mail):
         detail = f"This address has had {replies} replies in a day and writes again, so it may be a machine."
         _escalate(store, ticket, Reason.OVER_LIMIT, detail, mail)
 
@@ -187,9 +192,8 @@ def _add(store: Store, ticket: Ticket, arrival: Arrival, move: Move | None, *, i
     )
 
 
-def _await_customer(store: Store, settings: DeskSettings, ticket: Ticket) -> Ticket:
-    silence = clock.now() + timedelta(days=settings.resolve_after_days)
-    return steps.update(store, ticket, draft_version=None, timer_at=silence)
+def _end_of_patience(settings: DeskSettings) -> datetime:
+    return clock.now() + timedelta(days=settings.resolve_after_days)
 
 
 def _escalate(store: Store, ticket: Ticket, reason: Reason, detail: str, mail: Mail) -> Ticket:

@@ -185,13 +185,13 @@ def disagreements(db: Database) -> Iterator[str]:
 def _misdirected(db: Database) -> Iterator[str]:
     """Replies go to a ticket's customer, who must be someone that its first message names."""
     rows = db.execute("""
-        SELECT tickets.id, customer,
-            json_extract(CAST(data AS TEXT), '$.sender', '$.reply_to', '$.to', '$.cc')
+        SELECT tickets.id, customer, json_extract(CAST(data AS TEXT), '$.sender', '$.reply_to', '$.to', '$.cc') AS named
         FROM tickets
         JOIN messages ON messages.id = (SELECT min(id) FROM messages WHERE ticket_id = tickets.id)
         JOIN content ON content.id = content_id
-        WHERE customer != ''
+        WHERE customer != '' AND NOT instr(lower(named), json_quote(customer))
     """)
+    # SQLite's lower() knows only ASCII.
     for ticket_id, customer, named in rows:
         if json.dumps(customer, ensure_ascii=False) not in named.lower():
             yield f"The customer of ticket {ticket_id} is not one that its first message names."

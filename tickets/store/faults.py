@@ -1,5 +1,6 @@
 """Turns the ways a database file can fail into sentences."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ class StoreFault(DeskError):
 _DAMAGED = "{path} is damaged; restore it from a backup."
 _ADVICE = {
     "disk is full": "The disk that holds {path} is full; free some space and try again.",
-    "readonly": "{path} is read-only; check its disk and its permissions, and those of its -wal and -shm files.",
+    "readonly": "{path} is read-only; check its permissions and its disk.",
     "unable to open": "{path} cannot be opened; check its permissions.",
     "image is malformed": _DAMAGED,
     "malformed database schema": _DAMAGED,
@@ -29,6 +30,14 @@ _ADVICE = {
     "disk I/O error": "The disk that holds {path} reported an error; check that it is neither full nor failing.",
     "is locked": "{path} is locked by another program; close that and try again.",
 }
+
+
+def refuse_if_read_only(path: Path) -> None:
+    """Call it before opening: SQLite would make its side files read-only too, and they outlast the cure."""
+    for needed in (path.parent, path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+        # Asked twice, as another process may make or remove a side file at any moment.
+        if not os.access(needed, os.W_OK) and needed.exists() and not os.access(needed, os.W_OK):
+            raise StoreFault(_ADVICE["readonly"].format(path=needed))
 
 
 @contextmanager

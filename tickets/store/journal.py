@@ -123,8 +123,10 @@ class Journal:
         row = self._db.execute("SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1").fetchone()
         return (row[0], row[1]) if row else (0, GENESIS)
 
-    def entries(self, ticket_id: int) -> list[Entry]:
-        rows = self._db.execute("SELECT body FROM events WHERE ticket_id = ? ORDER BY seq", (ticket_id,))
+    def entries(self, ticket_id: int, kind: str | None = None) -> list[Entry]:
+        rows = self._db.execute(
+            "SELECT body FROM events WHERE ticket_id = ? AND kind = coalesce(?, kind) ORDER BY seq", (ticket_id, kind)
+        )
         return [parse(body) for (body,) in rows.fetchall()]
 
     def latest(self, ticket_id: int, kind: str | None = None) -> Entry | None:

@@ -2,7 +2,8 @@
 
 import hmac
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 
@@ -21,6 +22,7 @@ _CONVERSATION = """
     FROM family JOIN messages ON messages.ticket_id = family.id LEFT JOIN content ON content.id = content_id
     ORDER BY iif(imported, date, max(date) OVER (ORDER BY messages.id)) DESC, messages.id DESC LIMIT ?
 """
+_INDEX = "INSERT INTO message_words (rowid, words) VALUES (?, ?)"
 
 
 def words(mail: Mail) -> str:
@@ -32,6 +34,7 @@ class Messages:
     def __init__(self, db: Database, meta: Meta) -> None:
         self._db = db
         self._meta = meta
+        self._unindexed: list[tuple[int, str]] | None = None
 
     def next_id(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM messages").fetchone()[0])
@@ -40,7 +43,24 @@ class Messages:
         message_id, date = added.fields["message_id"], (mail.date or added.at).timestamp()
         row = (message_id, added.ticket_id, added.seq, added.content_id("mail"), mail.direction)
         self._db.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, added.fields["imported"], date))
-        self._db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, words(mail)))
+        if self._unindexed is None:
+            self._db.execute(_INDEX, (message_id, words(mail)))
+        else:
+            self._unindexed.append((message_id, words(mail)))
+
+    @contextmanager
+    def indexed_together(self) -> Iterator[None]:
+        """Inside a transaction: indexes the block's messages at its end.
+
+        FTS5 writes out a segment whenever another statement opens a savepoint, as each one with a trigger does. Message
+        by message, that is several times the work.
+        """
+        self._unindexed = []
+        try:
+            yield
+            self._db.conn.executemany(_INDEX, self._unindexed)
+        finally:
+            self._unindexed = None
 
     def conversation(self, ticket_id: int, last: int = -1) -> list[Message]:
         """Oldest first, with the messages of the tickets merged into this one.

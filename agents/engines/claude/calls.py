@@ -17,8 +17,6 @@ from tickets.events import Content
 from tickets.models import Reason
 from tickets.operations import work
 
-_ASKS_FOR_MORE = (events.Approved, events.HandedBack, events.Retried, events.RevisionRequested, events.Rerouted)
-
 
 class Caller:
     def __init__(self, api: Api, settings: EngineSettings) -> None:
@@ -39,16 +37,16 @@ class Caller:
         try:
             response = await self._api.send(request, go_ahead)
         except Fault as fault:
-            self._outage.failed(store, trail.claim.ticket_id, fault)
+            self._outage.failed(store, request["model"], trail.claim.ticket_id, fault)
             raise
-        self._outage.answered(store)
+        self._outage.answered(store, request["model"])
         self._record(trail, role, self._event(request["model"], prompt_version, parts, response))
         return response
 
     def _keep_to_budget(self, trail: Trail) -> None:
-        budget, unattended = self._settings.budget, trail.calls_since(*_ASKS_FOR_MORE)
+        budget, unattended = self._settings.budget, sum(map(Spend.of_call, trail.unattended_calls), Spend())
         for whose, setting, spent, usd, tokens in (
-            ("This ticket", "ticket", costs.total(unattended), budget.ticket_usd, budget.ticket_tokens),
+            ("This ticket", "ticket", unattended, budget.ticket_usd, budget.ticket_tokens),
             ("Today the desk", "day", costs.of_today(trail.store), budget.day_usd, budget.day_tokens),
         ):
             if spent.micros >= usd * 1e6 or spent.tokens >= tokens:
@@ -71,6 +69,7 @@ class Caller:
 
     def _record(self, trail: Trail, role: str, event: events.ModelCalled) -> None:
         store, spend = trail.store, Spend.of_call(vars(event))
+        trail.unattended_calls.append(vars(event))
         try:
             with store.transaction():
                 trail.record(role, event)

@@ -19,7 +19,8 @@ from agents.plan import Concern, Decision, Finding, Opinion, Plan, Verdict, faul
 from tickets.models import Draft, Reason
 
 _LONGEST_ANSWER = 4000
-_LEAST_ROOM = 3000
+# Evidence gets a share of the conversation's room, and must stay readable beside a short mail too.
+_LEAST_LENGTH = 12_000
 
 
 class ClaudeEngine:
@@ -87,12 +88,13 @@ class ClaudeEngine:
             dialogue = Dialogue(self._caller, case.trail, question, self._settings.schema_in_prompt)
             return await dialogue.hold(brief(Briefs(case, room)))
 
+        room = self._settings.max_conversation_chars
         try:
             try:
-                return await within(self._settings.max_conversation_chars)
+                return await within(room)
             except Overflow:
                 length = sum(len(message.text) for message in case.conversation)
-                return await within(max(min(length, self._settings.max_conversation_chars) // 4, _LEAST_ROOM))
+                return await within(min(max(length, _LEAST_LENGTH), room) // 4)
         except Fault as fault:
             raise Escalate(Reason.MODEL_ERROR, str(fault)) from fault
 

@@ -21,7 +21,8 @@ class Outage:
     """One service's view of the model. The banner is shared: whoever takes it down ends every service's pause."""
 
     def __init__(self) -> None:
-        self._failing: set[int] = set()
+        self._failing: dict[str, set[int]] = {}
+        """For each model, the tickets that it has failed since its last answer."""
         self._cause = ""
         self._pause = 0.0
         self._until = 0.0
@@ -33,21 +34,23 @@ class Outage:
             raise Fault(f"The model was not asked, as the desk is backing off. {self._cause}")
         self._until = 0
 
-    def failed(self, store: Store, ticket_id: int, fault: Fault) -> None:
+    def failed(self, store: Store, model: str, ticket_id: int, fault: Fault) -> None:
         """Takes note of a call that failed for good."""
         if not (fault.passing or fault.lasting):
             return
-        self._failing.add(ticket_id)
+        self._failing.setdefault(model, set()).add(ticket_id)
         # One ticket's failures may be down to that ticket, and must not stop the others.
-        is_general = fault.lasting or fault.retry_after or len(self._failing) > 1
+        is_general = fault.lasting or fault.retry_after or len(self._failing[model]) > 1
         if is_general and time.monotonic() >= self._until:
             self._pause = min(2 * self._pause or _FIRST_PAUSE, _LONGEST_PAUSE)
             self._until = time.monotonic() + max(self._pause, fault.retry_after)
         self._cause = fault.cause
         announce(store, fault.cause)
 
-    def answered(self, store: Store) -> None:
-        self._failing.clear()
+    def answered(self, store: Store, model: str) -> None:
+        self._failing.pop(model, None)
+        if self._failing:
+            return
         self._pause = self._until = 0
         if not _has_banner(store):
             return

@@ -20,7 +20,8 @@ _NEW_SUBJECT = re.compile(
 )
 _MAYBE_NEW = re.compile(r"\W*(?:also|and|plus|additionally|by the way|btw|p\.? ?s|while|oh|second|\d[.)])\b", re.I)
 _REFERS_BACK = re.compile(
-    r"\b(?:it|them|they|such|above|below|if so)\b|\b(?:this|that|these|those)(?:\W*$| (?:is|are|be|error|issue|problem|work|mean))",
+    r"\b(?:it|them|they|such|above|below|if so)\b"
+    r"|\b(?:this|that|these|those)(?:\W*$| (?:is|are|be|error|issue|problem|work|mean))",
     re.I,
 )
 # Sentences less alike than this are about different things: with a word such as "also", and without one.
@@ -83,10 +84,10 @@ class Reader:
         if own and own == earlier:
             return False
         alike = likeness(self.library.embed, clause, before)
+        if _REFERS_BACK.search(clause):
+            return bool(own and earlier) and alike < _APART and len(specifics(clause)) > 1
         if own and earlier:
             return alike < _APART or (is_wish(clause) and is_wish(before))
-        if _REFERS_BACK.search(clause) and not own:
-            return False
         if not is_wish(clause) or not (earlier or is_wish(before) or _MAYBE_NEW.match(clause)):
             return False
         if _MAYBE_NEW.match(clause):
