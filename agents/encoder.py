@@ -1,11 +1,18 @@
 """Runs a small ONNX text encoder."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+
+
+@cache
+def load_encoder(model: Path, tokenizer: Path, max_tokens: int) -> "Encoder":
+    """An encoder has no state, so one serves the whole process."""
+    return Encoder(model, tokenizer, max_tokens)
 
 
 class Encoder:

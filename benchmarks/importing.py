@@ -85,6 +85,8 @@ AWKWARD: dict[str, Callable[[int], str]] = {
     "one long line": lambda size: f"{_TOP}\n" + "On 1 wrote " * (size // 11) + ":\n> x",
     "blank lines": lambda size: f"{_TOP}\nx" + "\n" * size + "x",
     "header blocks": lambda size: f"{_TOP}\nx\n" + "From: a\n" * (size // 8),
+    "attributions": lambda size: f"{_TOP}To: b@c\n\nx\n" + "On 9:00 <b@c> wrote:\n>\n" * (size // 120),
+    "unclosed styles": lambda size: f"{_TOP}Content-Type: text/html\n\n" + "<style a/>" * (size // 10),
     "quote marks": lambda size: f"{_TOP}Content-Type: text/plain; format=flowed\n\n" + "> \n" * (size // 3),
     "open HTML tags": lambda size: f"{_TOP}Content-Type: text/html\n\n" + "<div><a href=http:x>x" * (size // 21),
     "stray HTML end tags": lambda size: (
@@ -109,9 +111,8 @@ def main(scale: float) -> None:
         count = round(count * scale)
         (small, _, small_peak), (cpu, wall, peak) = imported(name, make, count // 5), imported(name, make, count)
         print(f"{label}: {count:,} at {count / cpu:,.0f} a processor second ({count / wall:,.0f} by the clock)", end="")
-        print(
-            f", {peak:.0f} MB. Five times the input takes {cpu / small:.1f}x the time, {peak / small_peak:.2f}x the memory."
-        )
+        growth = f"{cpu / small:.1f}x the time, {peak / small_peak:.2f}x the memory"
+        print(f", {peak:.0f} MB. Five times the input takes {growth}.")
     cpu, _, peak = imported("a.mbox", largest_mail, 1)
     print(f"One 50 MB mail: {cpu:.1f} s, {peak:.0f} MB.")
     seconds_to_parse(AWKWARD["open HTML tags"](100))

@@ -43,9 +43,10 @@ async def serve(home: Home, *, once: bool) -> None:
                 Executor(home.path, home.config, store, runner).act_due,
                 Postman(home, store, runner).deliver_due,
                 Alerts(home, store).raise_due,
+                _NoticeLog(store).write,
             ]
             with suppress(asyncio.CancelledError):
-                await (_until_idle(duties) if once else _for_ever([*duties, _NoticeLog(store).write]))
+                await (_until_idle(duties) if once else _for_ever(duties))
             if once and office.fault:
                 raise office.fault
 

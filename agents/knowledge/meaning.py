@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from agents.encoder import Encoder, Floats
+from agents.encoder import Floats, load_encoder
 from agents.knowledge.progress import Report
 from agents.knowledge.settings import KnowledgeSettings
 from agents.knowledge.words import terms
@@ -30,7 +30,7 @@ def load_embedder(settings: KnowledgeSettings, report: Report) -> Embed:
     except DeskError as error:
         raise NoModel(f"its model could not be downloaded ({error}); the next start tries again") from error
     try:
-        encoder = Encoder(model, tokenizer, max_tokens=256)
+        encoder = load_encoder(model, tokenizer, max_tokens=256)
     except Exception as error:  # ONNX Runtime's errors have no narrower base.
         raise NoModel(f"its model does not load ({one_line(str(error), 120)}); delete {model.parents[3]}") from error
 

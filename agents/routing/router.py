@@ -1,66 +1,107 @@
-"""Scores a text with the fine-tuned encoder: which workers, how sure, and whether a person must see it."""
+"""Decides from the encoder's reading of a text: which workers, how sure, and whether a person must see it."""
 
-import json
-import math
+import hashlib
+import logging
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from agents.encoder import Encoder
-from agents.knowledge.words import sentences
-from agents.routing.models import Flag, Routing, Topic
+import numpy as np
+
+from agents.routing import lessons
+from agents.routing.calibration import BUILT_IN, Calibration
+from agents.routing.examples import Examples
+from agents.routing.gate import Gate, asks_for_person, is_foreign
+from agents.routing.lessons import NOVEL, Lessons
+from agents.routing.logistic import Doubles, sigmoid
+from agents.routing.models import Routing
+from agents.routing.reader import MODEL, Reader, Reading
 from agents.routing.settings import GateSettings
+from agents.routing.topics import find_topics
+from agents.watch import stamps
 from agents.workers import Worker
 
-MODEL = Path(__file__).parent / "model"
-WORKERS = ("billing", "technical", "account")
-CATEGORIES = ("security", "legal", "harassment", "privacy", "self_harm")
+log = logging.getLogger(__name__)
 
-Scores = dict[str, float]
+# The logit of a worker that nothing speaks for: one with no examples, before any training.
+_UNLIKELY = -6.0
 
 
 class Router:
-    def __init__(self, settings: GateSettings, home: Path | None = None) -> None:
-        self._settings = settings
-        self._encoder = Encoder(MODEL / "router.onnx", MODEL / "tokenizer.json", max_tokens=256)
-        self._labels: list[str] = json.loads((MODEL / "labels.json").read_text())
-        self.route = lru_cache(256)(self._route)
+    def __init__(self, settings: GateSettings, home: Path | None = None, model: Path = MODEL) -> None:
+        self._home = home
+        self._gate = Gate(settings)
+        self._calibration = Calibration.load(model)
+        self.read = lru_cache(256)(Reader(model).read)
+        self.references = np.load(model / "references.npy").astype(np.float32)
+        self.network = hashlib.sha256(self.references).hexdigest()[:16]
+        self.lessons = Lessons()
+        self._lessons_stamp: str | None = None
+        self._texts: dict[str, list[str]] = {name: [] for name in BUILT_IN}
+        self._examples = Examples({}, self.references)
 
-    def refresh(self, workers: dict[str, Worker]) -> None:
-        self.route.cache_clear()
+    def refresh(self, workers: Mapping[str, Worker]) -> None:
+        """Takes up the workers' examples and what `desk train` has learnt, if they changed."""
+        texts = {name: worker.examples for name, worker in workers.items()}
+        if texts != self._texts:
+            self._examples = Examples({name: list(map(self.read, own)) for name, own in texts.items()}, self.references)
+            self._texts = texts
+        if self._home and (stamp := stamps(self._home, lessons.FILE).get(lessons.FILE)) != self._lessons_stamp:
+            learnt = Lessons.load(self._home)
+            if learnt.shifts and learnt.network != self.network:
+                log.warning("What `desk train` learnt was for an earlier router, and is not used; train again.")
+                learnt = Lessons()
+            self.lessons, self._lessons_stamp = learnt, stamp
 
-    def _score(self, text: str) -> Scores:
-        logits = self._encoder.run(text)[0]
-        return {label: 1 / (1 + math.exp(-logit)) for label, logit in zip(self._labels, logits, strict=True)}
-
-    def _route(self, text: str) -> Routing:
-        whole = self._score(text)
-        parts = {sentence: self._score(sentence) for sentence in sentences(text)} or {text: whole}
-        ranked = sorted(WORKERS, key=lambda name: -whole[name])
-        workers = [name for name in ranked if whole[name] >= 0.5] or ranked[:1]
-        confidence = math.prod(whole[name] if name in workers else 1 - whole[name] for name in WORKERS)
-
-        def loudest(label: str) -> str:
-            return max(parts, key=lambda sentence: parts[sentence][label])
-
-        worst = loudest("sensitive")
-        is_sensitive = whole["sensitive"] >= self._settings.threshold or parts[worst]["sensitive"] >= 0.97
+    def route(self, text: str) -> Routing:
+        reading = self.read(text)
+        whole, by_sentence = self.untaught(reading)
+        logits = self.lessons.applied(whole, reading)
+        workers, chances = choose(logits), {name: float(sigmoid(logit)) for name, logit in logits.items()}
+        sensitive = self._calibration.chance(reading, "sensitive")
+        rightly = [chance if name in workers else 1 - chance for name, chance in chances.items()]
+        rows = {name: by_sentence[name] + self.lessons.shift(name, reading.meanings) for name in workers}
         return Routing(
             workers=workers,
-            confidence=confidence * (1 - whole["novel"]),
-            scores={name: round(whole[name], 3) for name in ranked},
-            topics=_topics(workers, parts),
-            sensitive=Flag(category=max(CATEGORIES, key=parts[worst].__getitem__), quote=worst)
-            if is_sensitive
-            else None,
-            wants_human=loudest("human") if whole["human"] >= 0.5 else "",
-            novel=whole["novel"] >= 0.5,
+            confidence=self._calibration.sureness(reading, [*rightly, 1 - sensitive]),
+            scores={name: round(chances[name], 3) for name in _ranked(logits)},
+            topics=find_topics(reading, rows),
+            sensitive=self._gate.flag(reading, sensitive),
+            wants_human=asks_for_person(reading),
+            novel=logits[NOVEL] > 0,
+            foreign=is_foreign(reading),
         )
 
+    def untaught(self, reading: Reading) -> tuple[dict[str, float], dict[str, Doubles]]:
+        """Logits before any lesson: of the mail for each worker and for NOVEL, and of each sentence for each worker."""
+        unlikely = np.full(len(reading.sentences), _UNLIKELY)
+        rows: dict[str, Doubles] = dict.fromkeys(self._texts, unlikely)
+        rows |= {name: reading.by_sentence[name].astype(np.float64) for name in BUILT_IN}
+        whole = dict.fromkeys(rows, _UNLIKELY) | {name: self._calibration.logit(reading, name) for name in BUILT_IN}
+        whole[NOVEL] = self._calibration.logit(reading, "novel")
+        for name, match in self._examples.match(reading).items():
+            whole[name] = max(whole.get(name, _UNLIKELY), float(match.max()))
+            rows[name] = np.maximum(rows.get(name, unlikely), match)
+            if match.max() > 0:
+                whole[NOVEL] = min(whole[NOVEL], -float(match.max()))
+                _give_way(whole, rows, name, match)
+        return whole, rows
 
-def _topics(workers: list[str], parts: dict[str, Scores]) -> list[Topic]:
-    topics = []
-    for worker in workers:
-        lead = max(parts, key=lambda sentence: parts[sentence][worker])
-        own = [sentence for sentence, scores in parts.items() if sentence == lead or scores[worker] >= 0.5]
-        topics.append(Topic(worker=worker, quote=" ".join(own), lead=lead))
-    return sorted(topics, key=lambda topic: list(parts).index(topic.lead))
+
+def _give_way(whole: dict[str, float], rows: dict[str, Doubles], owner: str, match: Doubles) -> None:
+    """The network knows only its three workers, so a sentence like another's examples is no longer theirs."""
+    for name in set(BUILT_IN) - {owner}:
+        left = np.where(match > 0, np.minimum(rows[name], -match), rows[name])
+        if left.max() < rows[name].max():
+            whole[name] = min(whole[name], float(left.max()))
+        rows[name] = left
+
+
+def _ranked(logits: Mapping[str, float]) -> list[str]:
+    return sorted((name for name in logits if name != NOVEL), key=lambda name: -logits[name])
+
+
+def choose(logits: Mapping[str, float]) -> list[str]:
+    """Every worker that is likelier than not, or else the likeliest."""
+    ranked = _ranked(logits)
+    return [name for name in ranked if logits[name] >= 0] or ranked[:1]

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from sqlite_utils.utils import sqlite3
-
 from agents.engines.claude import outage
 from desk.doctor.findings import Note
 from desk.home import Home
@@ -16,7 +14,7 @@ from tickets.audit.verify import verify
 from tickets.errors import DeskError
 from tickets.lifecycle import Status
 from tickets.models import ApprovalState
-from tickets.store import Store, runners
+from tickets.store import SQLITE_VERSION, Store, runners
 from tickets.text import count
 
 MOST_EVENTS_VERIFIED = 200_000
@@ -31,10 +29,9 @@ def database(home: Home) -> str:
     free = shutil.disk_usage(home.path).free // 10**6
     if free < _LEAST_FREE_MB:
         raise DeskError(f"The disk that holds {home.database} has only {free} MB left; free some space.")
-    facts = (
-        f"{count(tickets, 'ticket')}, {home.database.stat().st_size / 10**6:,.1f} MB, SQLite {sqlite3.sqlite_version}."
-    )
-    if sqlite3.sqlite_version_info < _WAL_BUG_FIXED:
+    version = ".".join(map(str, SQLITE_VERSION))
+    facts = f"{count(tickets, 'ticket')}, {home.database.stat().st_size / 10**6:,.1f} MB, SQLite {version}."
+    if SQLITE_VERSION < _WAL_BUG_FIXED:
         return Note(f"{facts} Two writers can damage a database before 3.51.3: let no other program write to it.")
     return facts
 

@@ -1,19 +1,7 @@
-from functools import cache
-
 import pytest
 
-from agents.encoder import Encoder
 from tests.support.acting import CHARGES
 from tests.support.stripe_api import KEY, KEY_ENV, StripeApi
-
-_encoder = cache(Encoder)
-
-
-@pytest.fixture(autouse=True)
-def _models_load_once(monkeypatch):
-    """These tests open a desk hundreds of times, and an encoder has no state."""
-    for module in ("agents.routing.router", "agents.knowledge.meaning"):
-        monkeypatch.setattr(f"{module}.Encoder", _encoder)
 
 
 @pytest.fixture

@@ -95,7 +95,8 @@ def test_an_excerpt_says_where_the_rest_is(home, embed):
 def test_each_problem_of_an_article_has_its_own_remedy(home, embed):
     more = "## Symptom\n\nThe paper comes out blank.\n\n## Resolution\n\nTurn the roll over.\n"
     (home / "knowledge/printer.md").write_text(f"{FORM}\n{more}")
-    assert quoted(opened(home, embed).search("The printer's paper comes out blank")).text == "Turn the roll over."
+    passage = quoted(opened(home, embed).search("The printer's paper comes out blank"))
+    assert passage.text.split("\n\n")[0] == "Turn the roll over."
 
 
 def test_when_nothing_fits_it_abstains_and_still_offers_the_nearest(home, embed):

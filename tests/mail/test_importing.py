@@ -65,6 +65,11 @@ SAME = {
     "sep.csv": "sep=;\n" + with_delimiter(";"),
     "title.csv": "Tickets, March\nExported by: lead@example.com,,,,\n\n" + CLEAN.replace("\n2,", "\n,,,,\n\n2,"),
     "names.CSV": CLEAN.replace("id,from,subject,body,date", "Ticket ID, E-Mail ,SUBJECT,Description,createdAt"),
+    "french.csv": CLEAN.replace("id,from,subject,body,date", "ID,Adresse e-mail,Objet,Message,Date de création"),
+    "spanish.csv": CLEAN.replace("id,from,subject,body,date", "ID,Correo electrónico,Asunto,Descripción,Fecha"),
+    "wrapped-heading.csv": CLEAN.replace("id,from,", 'id,"Customer\nemail",'),
+    "time-apart.csv": CLEAN.replace(",date", ",date,time").replace(" 09:", ",09:").replace(" 17:", ",17:"),
+    "name-first.csv": CLEAN.replace("ana@example.org", "Ana Silva (ana@example.org)"),
     "day-first.csv": CLEAN.replace("2026-03-02", "02/03/2026").replace("2026-03-14", "14/03/2026"),
     "month-first.csv": CLEAN.replace("2026-03-02 09:14", "3/2/26 9:14 AM").replace("2026-03-14 17", "3/14/26 17"),
     "lines.jsonl": "\n\n".join(map(json.dumps, ROWS)),
@@ -152,6 +157,30 @@ def test_rows_never_thread_and_ids_of_two_files_do_not_clash(take):
     assert take("a.jsonl", "\n".join(json.dumps(row | {"body": body}) for body in ("One", "Two"))).tickets == 2
 
 
+def test_addresses_under_an_unknown_name_are_not_passed_over(desk, take):
+    content = "Wer,Text\nana@example.org,Hallo\n"
+    assert "--map from=wer" in take("a.csv", content).rejected[0].why
+    assert (take("a.csv", content, columns={"from": ""}).tickets, desk.ticket().customer) == (1, "")
+
+
+def test_another_address_never_stands_in_for_an_empty_sender(desk, take):
+    take("a.csv", "Email,Manager email,Body\n,ben@example.org,Hello\n")
+    assert desk.ticket().customer == ""
+
+
+def test_a_databases_word_for_nothing_is_no_date_and_no_reply(desk, take):
+    assert take("a.csv", "body,date,reply\nN/A,NULL,NULL\n").rejected == []
+    assert said(desk) == [("in", "N/A")]
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"), [("Fermé", "resolved"), ("Closed - Fixed", "resolved"), ("Unsolved", "new")]
+)
+def test_words_for_closed(desk, take, status, expected):
+    take("a.csv", f"body,status\nHello,{status}\n")
+    assert desk.ticket().status == expected
+
+
 def test_freshdesk(desk, take):
     take(
         "tickets.csv",
@@ -194,6 +223,17 @@ TALK = [("in", "Refund me"), ("note", "A good customer"), ("out", "Which order?"
 def test_zendesk_keeps_replies_notes_and_status(desk, take, status, length, expected):
     take("export.json", zendesk(status, *TALK[:length]))
     assert (said(desk), desk.ticket().status, desk.ticket().customer) == (TALK[:length], expected, "ana@example.org")
+
+
+def test_a_zendesk_ticket_without_comments_is_the_customers(desk, take):
+    take("a.json", json.dumps({"ticket": json.loads(zendesk("open", *TALK)) | {"comments": None}}))
+    assert (said(desk), desk.ticket().status) == (TALK[:1], "new")
+
+
+def test_a_zendesk_ticket_that_the_team_began(desk, take):
+    via = {"source": {"from": {"address": US}, "to": {"address": "ana@example.org"}}}
+    take("a.json", json.dumps(json.loads(zendesk("open", *TALK[2:])) | {"via": via, "requester_id": "1"}))
+    assert (said(desk), desk.ticket().customer) == (TALK[2:], "ana@example.org")
 
 
 def test_a_later_zendesk_export_adds_only_what_is_new(desk, take):
@@ -266,6 +306,26 @@ def test_maildir_with_its_sent_folder(desk, tmp_path):
     assert [ticket.status for ticket in tickets(desk)] == ["waiting", "new"]
 
 
+def test_a_mail_programs_folder_of_mbox_files(desk, tmp_path):
+    thunderbird = b"From - Mon Mar  2 09:00:00 2026\nX-Mozilla-Status: 0009\n"
+    held = {
+        "Inbox": mbox(eml("Deleted"), separator=thunderbird),
+        "Inbox.msf": b"// mork",
+        "Sent Messages.mbox/mbox": mbox(eml("Ours", sender="lead@example.com", To="ben@example.org")),
+        "Sent Messages.mbox/table_of_contents": b"\0\r",
+        "Trash": b"",
+    }
+    for name, raw in held.items():
+        (tmp_path / "mail" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "mail" / name).write_bytes(raw)
+
+    assert import_paths(desk.store, desk.config.desk, [tmp_path / "mail"]).rejected == []
+    assert [(t.customer, t.status) for t in tickets(desk)] == [
+        ("ana@example.org", "resolved"),
+        ("ben@example.org", "waiting"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
@@ -276,6 +336,8 @@ def test_maildir_with_its_sent_folder(desk, tmp_path):
         ("a.pdf", b"%PDF-1.7", "export mail as mbox"),
         ("a.csv", "Id,Requester,Requester email,Subject,Status\n1,Ana,a@example.org,Hi,Open\n", "its JSON export"),
         ("a.json", '[{"title": "Hi", "conversation_parts": {}}]', "Intercom"),
+        ("a.json", '[{"description": "Hi", "requester_id": 9, "fr_due_by": null}]', "Freshdesk's API"),
+        ("a.csv", "a@example.org,Text\nb@example.org,Hello\n", "has no header"),
         ("a.csv", "Wer,Was\na@example.org,Hallo\n", "--map body=COLUMN"),
     ],
 )

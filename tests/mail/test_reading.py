@@ -9,9 +9,10 @@ import pytest
 
 from tests.support.desk import eml
 from tickets.errors import DeskError
-from tickets.mail import attachments, body, charsets, headers, html, mime
+from tickets.mail import attachments, body, charsets, headers, html, mime, subjects
 from tickets.mail.parse import parse
 from tickets.operations import intake
+from tickets.settings import DeskSettings
 
 TOP = b"From: ana@example.org\nSubject: Help\n"
 
@@ -135,12 +136,35 @@ def test_html_keeps_links_and_whatever_follows_its_end():
     assert html.to_text("<div>" * 5000 + "Deep") == "Deep"
 
 
-def test_history_in_html_is_folded():
-    page = '<div>Thanks</div><div>On 2 Mar 2026, Ben wrote:</div><blockquote class="gmail_quote">Old</blockquote>'
+@pytest.mark.parametrize("top", ["<title/>", '<style type="text/css"/>', '<p style="display:none">Preview'])
+def test_html_that_is_never_closed_hides_no_text(top):
+    assert html.to_text(f"{top}<div>Refund me</div>") == "Refund me"
+
+
+def test_html_keeps_the_address_of_a_mail_link():
+    assert html.to_text('<a href="mailto:new@example.org">Here</a>') == "Here <mailto:new@example.org>"
+
+
+def test_named_text_that_is_shown_inline_is_read_as_well_as_kept():
+    mail = parse(multipart(b"\nSee:", b"Content-Disposition: inline; filename=log.txt\n\nError 51")).mail
+    assert (mail.text, mail.attachments[0].name) == ("See:\n\nError 51", "log.txt")
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        '<div>On 2 Mar 2026, Ben wrote:</div><blockquote class="gmail_quote">Old</blockquote>',
+        "<div>On 2 Mar 2026, Ben wrote:</div><blockquote>Old</blockquote>",
+        '<div class="yahoo_quoted"><div>On 2 Mar 2026, Ben wrote:</div><div>Old</div></div>',
+    ],
+)
+def test_history_in_html_is_folded(quote):
+    page = f"<div>Thanks</div>{quote}"
     mail = parse(TOP + b"Content-Type: text/html\n\n" + page.encode()).mail
     assert (mail.text, mail.full_text.endswith("> Old")) == ("Thanks", True)
 
 
+US = "Support <support@example.com>"
 OUTLOOK = "From: Support <support@example.com>\nSent: Monday, 2 March 2026 09:00\nSubject: Re: Help\n\nWhich model?"
 
 
@@ -153,6 +177,15 @@ OUTLOOK = "From: Support <support@example.com>\nSent: Monday, 2 March 2026 09:00
         "> Which model?",
         "________________________________\n" + OUTLOOK,
         "-----Original Message-----\n" + OUTLOOK,
+        f"On Monday, March 2, 2026 at 09:00:00 AM EST, {US} wrote:\n \n Which model?",
+        f"---- On Mon, 02 Mar 2026 09:00:00 +0000 {US} wrote ---\n\nWhich model?",
+        f">>> {US} 3/2/2026 9:00 AM >>>\nWhich model?",
+        f"Gesendet: Montag, 02. März 2026 um 09:00 Uhr\nVon: {US}\nBetreff: Re: Help\nWhich model?",
+        f"---- 回复的原邮件 ----\n| 发件人 | {US} |\n| 日期 | 2026年03月02日 |\n| 主题 | Re: Help |\nWhich model?",
+        f"{US} schrieb am Mo., 2. März 2026,\n09:00:\n\n> Which model?",
+        "пн, 2 мар. 2026 г. в 09:00, Support <\nsupport@example.com>:\n\n> Which model?",
+        "\u202bבתאריך 2 במרץ 2026 ב-9:00 מאת <\u202asupport@example.com\u202c\u200f>:\u202c\n\n> Which model?",
+        f"De la: {US}\nTrimis: luni, 2 martie 2026\nSubiect: Re: Help\n\nWhich model?",
         "De : Support\nEnvoyé : lundi 2 mars 2026\nÀ : Ana\nObjet : Re: Help\n\nWhich model?",
     ],
 )
@@ -174,14 +207,58 @@ def test_history_is_folded_and_kept(history):
         "Hi\n\nFrom: Support\nSent: Monday\nSubject: Help\n\n> Which model?\n\nThe LP-420.",
         "My trip:\nFrom: Oslo\nTo: Bergen\nDate: 2 March\nPlease refund it.",
         "> Only a quote",
+        f"Sent from my iPhone\n\n{OUTLOOK}\n\nThe LP-420.",
+        f"CAUTION: This email originated from outside of the organization.\n\n{OUTLOOK}\n\nThe LP-420.",
+        f"Seguem as respostas abaixo.\n\n{OUTLOOK} The LP-420.",
+        "Replied inline.\n\nOn 2 March 2026, Support wrote:\n> Which model? The LP-420.",
+        f"Hi\n\nOn 3/2/26, 9:00 AM, {US} wrote:\n\n    Which model?\n\nThe LP-420.",
+        "From my bank.\n\nFrom: Bank <cards@example.net>\nSent: Monday\nSubject: Declined\n\nCode D-51",
+        "From my bank.\n\nOn 2 March 2026 at 09:00, Bank <cards@example.net> wrote:\n\nCode D-51",
+        "It fails like this.\n\n>>> import desk\n>>> desk.run()",
+        "You asked how many users we have\n> 500",
     ],
 )
 def test_answers_and_forwards_are_never_folded(text):
     assert new_text(text) == text
 
 
-def test_a_forward_is_known_by_its_subject():
-    assert new_text(f"Look.\n\n{OUTLOOK}", "WG: Declined").endswith("Which model?")
+def test_a_phones_footer_below_history_does_not_keep_it_open():
+    assert "model" not in new_text("Yes.\n\nOn 2 March 2026, Support wrote:\n> Which model?\n\nSent from my iPhone")
+
+
+@pytest.mark.parametrize("subject", ["WG: Declined", "[Acme] FW: Declined"])
+def test_a_forward_is_known_by_its_subject(subject):
+    mail = parse(eml(f"Look.\n\n{OUTLOOK}", subject, References="<a@example.net>")).mail
+    assert mail.text.endswith("Which model?")
+
+
+@pytest.mark.parametrize("prefix", ["Odp.: ", "Re-2: ", "EXTERNAL: RE: ", "[External Sender] RE: ", "\u200fRe: "])
+def test_reply_prefixes(prefix):
+    assert (subjects.is_reply(f"{prefix}Help"), subjects.without_prefixes(f"{prefix}Help")) == (True, "Help")
+
+
+@pytest.mark.parametrize(
+    ("sender", "subject", "automated", "bounce"),
+    [
+        (f"MicrosoftExchange{'3e' * 16}@example.net", "Undeliverable: Re: Help", True, True),
+        ("postmaster@example.net", "Onbestelbaar: Re: Help", True, True),
+        ("Mail Delivery Subsystem <>", "Returned mail: see transcript for details", True, True),
+        ("mailer-daemon@example.net", "Delivery Status Notification (Failure)", True, True),
+        ("mailer-daemon@example.net", "Delivery Status Notification (Delay)", True, False),
+        ("MAILER-DAEMON (Mail Delivery System)", "Delayed Mail (still being retried)", True, False),
+        ("MAILER-DAEMON@example.net", "Successful Mail Delivery Report", True, False),
+        ("postmaster@example.net", "Login failure", False, False),
+    ],
+)
+def test_reports_that_have_no_status_part(sender, subject, automated, bounce):
+    mail = parse(f"From: {sender}\nSubject: {subject}\n\nSorry.".encode()).mail
+    assert (mail.automated, mail.bounce) == (automated, bounce)
+
+
+@pytest.mark.parametrize(("group", "automated"), [("support@example.com", False), ("users@example.net", True)])
+def test_a_support_address_that_is_a_list_still_has_customers(group, automated):
+    raw = eml("Hello", Precedence="list", List_Id="<a.example.com>", List_Post=f"<https://a.example>, <mailto:{group}>")
+    assert parse(raw, DeskSettings()).mail.automated is automated
 
 
 @pytest.mark.parametrize(
@@ -196,6 +273,10 @@ def test_a_forward_is_known_by_its_subject():
         ({"sender": "no-reply@example.net"}, True),
         ({"subject": "Automatische Antwort: Help"}, True),
         ({"subject": "Out of office: Help", "In_Reply_To": "<a@example.com>"}, True),
+        ({"subject": "Re: Help (Out of office)", "In_Reply_To": "<a@example.com>"}, True),
+        ({"subject": "[Auto-Reply] Re: Help"}, True),
+        ({"subject": "AUTO: Ana is out of the office (returning 03/09/2026)"}, True),
+        ({"sender": "ne-pas-repondre@example.net"}, True),
         ({"subject": "Out of office: how do I set it?"}, False),
         ({"Auto_Submitted": "No"}, False),
         ({"X_Auto_Response_Suppress": "All"}, False),

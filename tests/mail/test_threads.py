@@ -91,6 +91,32 @@ def test_which_ticket_a_mail_joins(desk, headers, ticket_id):
     assert desk.mail("Second", **headers) == ticket_id
 
 
+ASKED = "Hi Ana,\n\nWhich model is it, and which colour?\nIs it plugged in?\n\nSee https://example.com/a\nSupport"
+OUTLOOK = f"From: {US}\nSent: Monday, 2 March 2026 09:00\nSubject: Re: Help\n\n"
+
+
+@pytest.mark.parametrize(
+    ("quote", "found"),
+    [
+        (OUTLOOK + ASKED, ""),
+        (OUTLOOK + ASKED.replace(" colour", "\ncolour").replace("/a", "/a<https://safe.example/?u=1>"), ""),
+        (f"{OUTLOOK}{ASKED}\n\nFrom: Ana\nSent: Sunday\nSubject: Help\n\nFrom before this desk", ""),
+        (f"{OUTLOOK}Hi Ana,\n\nA reply that this desk does not hold.", ""),
+        (OUTLOOK + ASKED.replace("colour?", "colour?\nRed"), "> Which model is it, and which colour?\nRed"),
+        (f"{OUTLOOK}{ASKED}\n\nP.S. It smokes.", "> Support\nP.S. It smokes."),
+        (
+            "On 2 March 2026, Support wrote:\n> " + ASKED.replace("in?", "in? It is.").replace("\n", "\n> "),
+            "> Which model is it, and which colour?\nIs it plugged in? It is.",
+        ),
+    ],
+)
+def test_what_is_typed_into_the_quote_of_our_reply_is_not_folded(desk, quote, found):
+    imported(desk, eml("It is broken.", Message_ID=FIRST))
+    imported(desk, eml(ASKED, "Re: Help", US, To="ana@example.org", References=FIRST))
+    imported(desk, eml(f"Thanks.\n\n{quote}", "Re: Help", References=FIRST))
+    assert conversation(desk)[-1].text == f"Thanks.\n\n{found}".strip()
+
+
 def test_an_empty_subject_joins_nothing(desk):
     desk.mail("First", subject="")
     assert desk.mail("Second", subject="Re:") == 2

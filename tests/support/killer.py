@@ -4,7 +4,6 @@ A write is a transaction that changed something, or a file being synced. Each gi
 effect, and just after. Importing the SDKs takes seconds, so one parent does that and forks a child for each command.
 """
 
-import functools
 import gc
 import importlib
 import itertools
@@ -73,7 +72,6 @@ def _warm_up():
 
     for name in ("agents.engines.claude.engine", "desk.service", "desk.dispatch", "tickets.importers.run"):
         importlib.import_module(name)
-    router.Encoder = functools.cache(router.Encoder)
     router.Router(Config().gate).route("Where is my invoice?")
     gc.freeze()
 

@@ -1,16 +1,11 @@
 """Copies the live database as it is at one moment, without holding up the desk."""
 
-from contextlib import closing
 from pathlib import Path
-
-from sqlite_utils import Database
-from sqlite_utils.utils import sqlite3
 
 from tickets.audit.output import replacing
 from tickets.errors import DeskError
 from tickets.store import Store, crosscheck
 from tickets.store.faults import StoreFault, explained
-from tickets.store.journal import Journal
 
 _MAGIC = b"SQLite format 3\0"
 
@@ -18,14 +13,14 @@ _MAGIC = b"SQLite format 3\0"
 def back_up(store: Store, target: Path) -> tuple[int, bytes]:
     """Returns the head of the copy's journal. An earlier backup is replaced, but only by a complete and sound one."""
     _refuse_to_overwrite(store, target)
-    with replacing(target) as scratch, closing(sqlite3.connect(scratch)) as connection:
+    with replacing(target) as scratch:
         with explained(target):
-            store.db.conn.backup(connection)
+            store.copy_to(scratch)
         with explained(store.path):
-            copy = Database(connection, execute_plugins=False)
-            if faults := crosscheck.file_faults(copy):
-                raise StoreFault(f"{store.path} is damaged, so no backup was made: {faults[0]}.")
-            return Journal(copy).head()
+            faults, head = crosscheck.inspect_copy(scratch)
+        if faults:
+            raise StoreFault(f"{store.path} is damaged, so no backup was made: {faults[0]}.")
+        return head
 
 
 def _refuse_to_overwrite(store: Store, target: Path) -> None:

@@ -54,10 +54,10 @@ def _proof(store: Store, stored: list[Entry]) -> dict[str, Any]:
     """The very bytes that were hashed, so that the hashes can be worked out again anywhere."""
     links, content = [], {}
     for entry in stored:
-        previous, body, own_hash = crosscheck.stored_event(store.db, entry.seq)
+        previous, body, own_hash = crosscheck.stored_event(store, entry.seq)
         links.append({"previous": (previous or GENESIS).hex(), "body": body.decode(), "hash": own_hash.hex()})
         for reference in replay.references(entry):
-            if row := crosscheck.content(store.db, reference["content"]):
+            if row := crosscheck.content(store, reference["content"]):
                 content_id, owner, is_json, salt, data = row
                 flags = f"{is_json:d}{owner is None:d}"
                 content[content_id] = {"salt": salt.hex(), "flags": flags, "base64": _base64(data)}

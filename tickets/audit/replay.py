@@ -22,18 +22,18 @@ def replay(store: Store, ticket_id: int) -> list[Entry]:
 def history(store: Store, ticket_id: int) -> list[Entry]:
     """The stored events of the ticket and of those merged into it. It refuses to pass off altered ones as history."""
     family = _family(store, store.tickets.get(ticket_id).id)
-    seqs = sorted(seq for member in family for seq in crosscheck.seqs(store.db, member))
+    seqs = sorted(seq for member in family for seq in crosscheck.seqs(store, member))
     for seq in seqs:
-        previous, body, stored_hash = crosscheck.stored_event(store.db, seq)
+        previous, body, stored_hash = crosscheck.stored_event(store, seq)
         if link(previous or GENESIS, body) != stored_hash:
             raise _altered(seq)
     entries = [store.journal.entry(seq) for seq in seqs]
     erased = _erased(entries)
     for entry in entries:
         for reference in references(entry):
-            row = crosscheck.content(store.db, reference["content"])
+            row = crosscheck.content(store, reference["content"])
             if row is None and reference["content"] not in erased:
-                erased |= _erased([store.journal.entry(seq) for seq in crosscheck.seqs(store.db, None)])
+                erased |= _erased([store.journal.entry(seq) for seq in crosscheck.seqs(store, None)])
             if not (is_intact(row, reference, entry.ticket_id) if row else reference["content"] in erased):
                 raise _altered(entry.seq)
     return entries
@@ -41,7 +41,7 @@ def history(store: Store, ticket_id: int) -> list[Entry]:
 
 def _family(store: Store, ticket_id: int) -> Iterator[int]:
     yield ticket_id
-    for merged in crosscheck.merged_into(store.db, ticket_id):
+    for merged in crosscheck.merged_into(store, ticket_id):
         yield from _family(store, merged)
 
 

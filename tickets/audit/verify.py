@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json
-from sqlite_utils import Database
 
 from tickets import events
 from tickets.store import Store, crosscheck
@@ -38,9 +37,9 @@ def verify(store: Store, saved_head: bytes | None = None) -> Report:
         return Report(seq, head.hex(), file.result() or journal or tables.result())
 
 
-def _apart(path: Path, check: Callable[[Database], Iterator[str]]) -> list[str]:
+def _apart(path: Path, check: Callable[[Store], Iterator[str]]) -> list[str]:
     with Store(path) as store, store.snapshot():
-        return list(islice(check(store.db), MOST_REPORTED))
+        return list(islice(check(store), MOST_REPORTED))
 
 
 def is_intact(row: ContentRow, reference: dict[str, Any], ticket_id: int | None) -> bool:
@@ -51,8 +50,8 @@ def is_intact(row: ContentRow, reference: dict[str, Any], ticket_id: int | None)
     return bool(commitment(salt, is_json, owner is None, data) == reference["sha256"])
 
 
-def _file(db: Database) -> Iterator[str]:
-    for fault in crosscheck.file_faults(db):
+def _file(store: Store) -> Iterator[str]:
+    for fault in crosscheck.file_faults(store):
         yield f"The file is damaged: {fault}."
 
 
@@ -64,7 +63,7 @@ def _journal(store: Store, saved_head: bytes | None) -> Iterator[str]:
     contents = _Contents(store)
     last, previous, is_whole = 0, GENESIS, True
     passed_head = saved_head in (None, GENESIS)
-    for seq, ticket_id, kind, body, stored_hash in crosscheck.events(store.db):
+    for seq, ticket_id, kind, body, stored_hash in crosscheck.events(store):
         event = _read(body)
         if seq == last + 1 == event.get("seq") and link(previous, body) == stored_hash:
             if kind != event.get("kind") or ticket_id != event.get("ticket"):
@@ -108,8 +107,8 @@ class _Contents:
     """
 
     def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._rows = crosscheck.contents(store.db)
+        self._store = store
+        self._rows = crosscheck.contents(store)
         self._next = next(self._rows, None)
         self._highest = 0
         self._intact: dict[int, tuple[str, int | None]] = {}
@@ -129,7 +128,7 @@ class _Contents:
             faults += [
                 f"Content {content_id} is there, though event {event['seq']} erased it."
                 for content_id in event["content"]
-                if not self._missing.pop(content_id, None) and crosscheck.content(self._db, content_id)
+                if not self._missing.pop(content_id, None) and crosscheck.content(self._store, content_id)
             ]
         return faults
 
@@ -146,7 +145,7 @@ class _Contents:
         elif self._intact.get(content_id) in ((promised, ticket_id), (promised, None)):
             return
         else:
-            row = crosscheck.content(self._db, content_id)
+            row = crosscheck.content(self._store, content_id)
         if row is None:
             self._missing.setdefault(content_id, _place(event["seq"], ticket_id))
         elif not is_intact(row, reference, ticket_id):

@@ -9,6 +9,7 @@ from tickets.importers import fields
 from tickets.importers.fields import Fields, Record, text
 from tickets.mail import attachments, history
 from tickets.models import Arrival, Attachment, Direction, Mail
+from tickets.settings import DeskSettings
 
 Said = tuple[Mail, list[bytes]]
 
@@ -107,21 +108,26 @@ def _has_comments(record: Record) -> bool:
     return isinstance(comments, list) and any(isinstance(comment, dict) and "public" in comment for comment in comments)
 
 
-def from_zendesk(record: Record, reader: Fields) -> list[Arrival]:
+def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arrival]:
     ticket = reader.of(record)
-    named = [fields.person(who) for who in (ticket["from"], _inside(record, "via", "source", "from"))]
-    name, customer = max(named, key=lambda who: bool(who[1]))
+    origin = fields.person(_inside(record, "via", "source", "from"))
+    if desk.is_ours(origin[1]):  # The team began it.
+        origin = fields.person(_inside(record, "via", "source", "to"))
+    name, customer = max(fields.person(ticket["from"]), origin, key=lambda who: bool(who[1]))
     requester_id = record.get("requester_id") or _inside(record, "requester", "id")
     copied = [*_texts(record, "collaborator_ids"), *_texts(record, "email_cc_ids")]
-    comments = _objects(record, "comments") or [{"body": ticket["body"], "created_at": ticket["date"]}]
+    if isinstance(record.get("collaborator"), list):
+        copied += [str(_inside(who, "id")) for who in record["collaborator"] if _inside(who, "role") == "end-user"]
+    description = {"body": ticket["body"], "created_at": ticket["date"], "author_id": requester_id}
+    comments = _objects(record, "comments") or [description]
     said: list[Said] = []
     for comment in comments:
         writer_name, writer = fields.person(comment.get("author") or _inside(comment, "via", "source", "from"))
         author_id = comment.get("author_id") or _inside(comment, "author", "id")
         if requester_id is None and not said:
             requester_id = author_id
-        is_requester = author_id == requester_id or (writer and writer.lower() == customer.lower())
-        if comment.get("public") is False:
+        is_requester = str(author_id) == str(requester_id) or (writer and writer.lower() == customer.lower())
+        if str(comment.get("public")).lower() in ("false", "0"):
             direction = Direction.NOTE
         elif is_requester or (not said and record.get("status") == "new"):
             direction, writer_name, writer = Direction.IN, name, customer

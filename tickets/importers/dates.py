@@ -26,10 +26,11 @@ _MONTHS = (
 )
 _MONTH_BY_START = {start: number for number, starts in enumerate(_MONTHS, 1) for start in starts.split()}
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONES |= {"sgt": 8, "hkt": 8, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "brt": -3}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIME = re.compile(
     r"(?:(?<=\d)t)?(?<![\d:])(?P<hour>\d\d?)(?:[:h]|\.(?=\d\d(?:\.\d\d)?$)(?<= \d\d\.))(?P<minute>\d\d)"
-    r"(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?(?: ?(?P<half>[ap])(?:\. ?)?m\b\.?)?"
     r"(?: ?(?P<zone>z|[a-z]{1,3}t|utc)(?![a-z]))?(?: ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b)?"
 )
 _NUMERIC = re.compile(r"(\d{1,4})([./ -]) ?(\d\d?)\2 ?(\d{1,4})\.?")

@@ -43,7 +43,7 @@ def reader_for(source: Source) -> Reader:
             raise DeskError(_SPREADSHEET if b"[Content_Types].xml" in start or b"xl/" in start else instead)
     if ending == ".eml":
         return mails.read_eml
-    if mails.SEPARATOR.match(start.lstrip(b"\xef\xbb\xbf\r\n")):
+    if not start or mails.SEPARATOR.match(start.lstrip(b"\xef\xbb\xbf\r\n")):
         return mails.read_mbox
     text = start.decode(charsets.marked(start) or "latin-1", "replace").lstrip().replace("\r\n", "\n")
     if re.match(r'\{\s*+"|\[\s*+\{', text):

@@ -40,7 +40,7 @@ def read_eml(source: Source) -> Readings:
     raw = source.path.read_bytes()
     # Saved from an editor as "Unicode".
     is_wide = (charsets.marked(raw) or "").startswith(("utf-16", "utf-32"))
-    arrival = parse(charsets.decode(raw).encode() if is_wide else raw)
+    arrival = parse(charsets.decode(raw).encode() if is_wide else raw, source.options.desk)
     yield _filed(arrival, _maildir_labels(source.path))
 
 
@@ -97,7 +97,7 @@ def read_mbox(source: Source) -> Readings:
             for place in batch:
                 source.done += place.end - place.start
                 try:
-                    yield _from_mbox(source.options.desk, file, place)
+                    yield _from_mbox(source, file, place)
                 except DeskError as error:
                     yield Rejection(source.where(place.line), str(error))
 
@@ -134,7 +134,7 @@ def _starts(file: BinaryIO) -> Iterator[tuple[int, int]]:
     yield offset, line
 
 
-def _from_mbox(settings: DeskSettings, file: BinaryIO, place: _Place) -> Arrival:
+def _from_mbox(source: Source, file: BinaryIO, place: _Place) -> Arrival:
     if place.end - place.start > mime.LARGEST_MAIL + 1024:
         raise mime.TooLarge
     file.seek(place.start)
@@ -144,13 +144,26 @@ def _from_mbox(settings: DeskSettings, file: BinaryIO, place: _Place) -> Arrival
     raw = _ESCAPED.sub(rb"\n\1", file.read(place.end - file.tell()))
     if raw.endswith((b"\n\n", b"\n\r\n")):
         raw = raw[: -2 if raw.endswith(b"\r\n") else -1]
-    arrival = parse(raw)
+    arrival = parse(raw, source.options.desk)
     # A sender can write these headers too, so they count only where the exporter puts them.
     if separator.startswith(_OWN_EXPORT):
         return _from_desk(arrival, mime.head(raw))
     if raw[:20].lower().startswith((b"x-gm-thrid:", b"x-gmail-labels:")):
-        return _from_gmail(settings, arrival, mime.head(raw))
-    return arrival
+        return _from_gmail(source.options.desk, arrival, mime.head(raw))
+    is_deleted = separator.startswith(b"From - ") and _is_deleted_in_thunderbird(mime.head(raw))
+    # A mail program names the file after its folder. Apple Mail writes Sent.mbox/mbox.
+    folder = source.path.parent.stem if source.path.name == "mbox" else source.path.stem
+    return _filed(arrival, [folder, "trash" * is_deleted])
+
+
+def _is_deleted_in_thunderbird(message: mime.Part) -> bool:
+    """It stays in the file, flagged, until the folder is compacted."""
+    return re.fullmatch(r"[0-9a-f]{3}[89a-f]", message.token("x-mozilla-status")) is not None
+
+
+def is_index(path: Path) -> bool:
+    """What a mail program keeps beside its mbox files."""
+    return path.suffix == ".msf" or path.name in ("table_of_contents", "msgFilterRules.dat", "popstate.dat")
 
 
 def _from_desk(arrival: Arrival, message: mime.Part) -> Arrival:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,19 @@ from tickets.importers import conversations, fields, objects, tables
 from tickets.importers.base import Readings, Rejection, Source, rereadable
 from tickets.importers.fields import Fields, Record, text
 from tickets.models import Arrival, Direction, Mail
+from tickets.settings import DeskSettings
 
 _LONGEST_SUBJECT = 1000
+_ROWS_SAMPLED = 20
 _EMPTY_LISTS: dict[str, Any] = {name: [] for name in ("to", "cc", "references", "authentication", "attachments")}
 """Left out, each would be deep-copied from its default, which takes longer than reading the row."""
 _COMMENT_COLUMN = re.compile(r"comments?(?:_\d+)?")
-_OTHER_DESKS = {"conversation_parts": "Intercom", "_embedded": "Help Scout", "primaryCustomer": "Help Scout"}
+_OTHER_DESKS = {
+    "conversation_parts": "Intercom",
+    "_embedded": "Help Scout",
+    "primaryCustomer": "Help Scout",
+    "fr_due_by": "Freshdesk's API",
+}
 
 
 def read_json_lines(path: Path) -> Readings:
@@ -41,16 +49,18 @@ def read_json(source: Source) -> Readings:
                 "or a CSV with from, subject, body and date columns."
             )
         try:
-            yield from _from_object(record, reader)
+            yield from _from_object(record, reader, source.options.desk)
         except DeskError as error:
             yield Rejection(source.where(line), str(error))
 
 
-def _from_object(record: Record, reader: Fields) -> list[Arrival]:
+def _from_object(record: Record, reader: Fields, desk: DeskSettings) -> list[Arrival]:
+    if len(record) == 1 and isinstance(record.get("ticket"), dict):
+        record = record["ticket"]
     if isinstance(record.get("messages"), list) and record["messages"]:
         return conversations.from_desk(record, reader)
     if conversations.is_zendesk(record):
-        return conversations.from_zendesk(record, reader)
+        return conversations.from_zendesk(record, reader, desk)
     if not reader.keys(tuple(record))["body"]:
         raise DeskError(f"It has no body; if one of its keys ({_listed(list(record))}) is that, add --map body=KEY.")
     return _from_row(record, reader, [])
@@ -67,6 +77,8 @@ def read_csv(source: Source) -> Readings:
         return
     keys = reader.keys(tuple(header.names))
     _check_columns(source, keys, [name for name in header.names if name])
+    if not keys["from"] and "from" not in source.options.columns:
+        _check_for_senders(source, header, keys)
     used = {key for found in keys.values() for key in found[:1]}
     comments = [name for name in header.names if _COMMENT_COLUMN.fullmatch(name) and name not in used]
     for row in tables.read_rows(source, header):
@@ -82,13 +94,26 @@ def read_csv(source: Source) -> Readings:
 
 def _check_columns(source: Source, keys: dict[str, list[str]], names: list[str]) -> None:
     for field, column in source.options.columns.items():
-        if not keys[field]:
+        if column and not keys[field]:
             raise DeskError(f"It has no column {column!r} for --map {field}; its columns are {_listed(names)}.")
     if keys["body"]:
         return
     if {"requester", "subject"} <= set(names):
         raise DeskError("It looks like Zendesk's CSV export, which holds no message text; use its JSON export instead.")
     raise DeskError(f"No column holds the message; if one of {_listed(names)} does, add --map body=COLUMN.")
+
+
+def _check_for_senders(source: Source, header: tables.Header, keys: dict[str, list[str]]) -> None:
+    """Addresses under a name that we do not know would otherwise give tickets with nobody to mail."""
+    used = {key for found in keys.values() for key in found}
+    for row in islice(tables.read_rows(Source(source.path), header), _ROWS_SAMPLED):
+        for name, cell in () if isinstance(row, Rejection) else row[1].items():
+            address = fields.person(cell)[1] if name not in used and len(cell) < 100 else ""
+            if address and not source.options.desk.is_ours(address):
+                raise DeskError(
+                    f"No column is named as the sender's, but {name} holds addresses; add --map from={name}, "
+                    "or --map from= to import without senders."
+                )
 
 
 def _listed(names: list[str]) -> str:

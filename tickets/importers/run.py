@@ -68,9 +68,10 @@ def import_paths(
 @contextmanager
 def rehearsal(store: Store) -> Iterator[Store]:
     """A throwaway copy of the desk. One long transaction, rolled back, would lock everyone out meanwhile."""
-    with TemporaryDirectory(prefix="desk-dry-run-") as folder, Store(Path(folder) / "desk.db") as copy:
-        store.db.conn.backup(copy.db.conn)
-        yield copy
+    with TemporaryDirectory(prefix="desk-dry-run-") as folder:
+        store.copy_to(Path(folder) / "desk.db")
+        with Store(Path(folder) / "desk.db") as copy:
+            yield copy
 
 
 def size_of(paths: Iterable[Path]) -> int:
@@ -103,7 +104,8 @@ def _files(path: Path, *, sort_mail: bool = True, above: tuple[Path, ...] = ()) 
             yield from mails.maildir_files(path) if sort_mail else path.rglob("*")
         elif (real := path.resolve()) not in above:
             for child in sorted(path.iterdir()):
-                if not child.name.startswith(".") and (child.is_dir() or child.is_file() or not child.exists()):
+                is_wanted = not child.name.startswith(".") and not mails.is_index(child)
+                if is_wanted and (child.is_dir() or child.is_file() or not child.exists()):
                     yield from _files(child, sort_mail=sort_mail, above=(*above, real))
     except OSError as error:
         yield Rejection(str(path), f"{error.strerror}.")

@@ -20,6 +20,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
 _LONGEST_HEADER = 2**16
 _LONGEST_CELL = 2**24
+_ADDRESS = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
 _EMAIL_NAMES = ("email", "e_mail", "email_address", "e_mail_address", "customer_email", "e_mail_adresse", "mail")
 
 csv.field_size_limit(_LONGEST_CELL)
@@ -66,13 +67,28 @@ def find_header(source: Source, score: Scorer) -> Header | None:
         if line.lower().lstrip('"').startswith("sep=") or not line.strip(f'{_DELIMITERS} "\n'):
             continue
         for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
+            cells, height = _first_row(top[number - 1 :], delimiter)
             names = [plain_name(cell) for cell in cells]
             width = sum(map(bool, names))
             # Where no name is known, a title is still narrower than the header, and data holds addresses.
             rank = (score(names), "@" not in line, min(width, 2), -number, width)
-            candidates.append((rank, Header(number, delimiter, _distinct(names))))
-    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
+            candidates.append((rank, Header(number + height - 1, delimiter, _distinct(names)), cells))
+    if not candidates:
+        return None
+    _, header, cells = max(candidates, key=lambda candidate: candidate[0])
+    if any(_ADDRESS.fullmatch(cell.strip()) for cell in cells):
+        raise DeskError(f"{source.where()} has no header; add a first row that names its columns.")
+    return header
+
+
+def _first_row(lines: list[str], delimiter: str) -> tuple[list[str], int]:
+    """Its cells, and how many lines it takes: a spreadsheet's heading may have a line break in it."""
+    lines = [line.replace("\0", "") for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return next(csv.reader(lines[:1], delimiter=delimiter, skipinitialspace=True)), 1
 
 
 def _distinct(names: list[str]) -> list[str]:

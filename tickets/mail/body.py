@@ -58,6 +58,8 @@ class _Reader:
                 inner = mime.head(data)
                 name = name or f"{headers.text(inner.get('subject')) or 'message'}.eml"
                 body.forwarded.append(self._as_forward(inner, depth + 1))
+            elif part.media_type == "text/plain" and part.token("content-disposition") == "inline":
+                self._add_text(body, part)  # It has a name, but its sender saw it as part of the mail.
             body.attach(name or f"attachment{_ending(part.media_type)}", part.media_type, data)
 
     def _add_best(self, body: Body, forms: list[Part], depth: int) -> None:

@@ -119,7 +119,7 @@ class Collector:
         if raw is None:
             return None, ""
         try:
-            return parse(raw), ""
+            return parse(raw, self._desk), ""
         except Exception as error:
             return salvage(raw), _why(error)
 

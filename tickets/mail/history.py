@@ -5,119 +5,122 @@ History is folded only at the end of a mail, so a quote with an answer below it 
 
 import re
 
-_FROM = "from|von|de|da|van|fra|från|od|lähettäjä|kimden|feladó|от|від|από|发件人|寄件者|差出人|보낸 사람"
-_WHEN = (
-    "sent|date|gesendet|datum|envoyé|enviado(?: el)?|enviada(?: em)?|fecha|inviato|data|verzonden|sendt|dato|skickat|"
-    "wysłano|odesláno|lähetetty|gönderildi|tarih|elküldve|отправлено|дата|надіслано|"
-    "发送时间|日期|寄件日期|送信日時|보낸 날짜"
-)
-_ABOUT = (
-    "subject|betreff|objet|sujet|asunto|assunto|oggetto|onderwerp|emne|ämne|temat|předmět|aihe|konu|tárgy|тема|"
-    "主题|主旨|件名|제목"
-)
-_FROM_FIELD, _WHEN_FIELD, _ABOUT_FIELD = (
-    re.compile(rf"\s*+\*?(?:{names})\s*+\*?[:：]", re.I) for names in (_FROM, _WHEN, _ABOUT)
-)
-_RULE = re.compile(r"\s*+[-_=—]{5,}+\s*+$")
-_ORIGINAL = re.compile(
-    r"\s*+-{2,}+\s*+(?:original message|reply message|ursprüngliche nachricht|original-?nachricht|message d.origine|"
-    r"mensaje original|mensagem original|messaggio originale|oorspronkelijk bericht|oprindelig meddelelse|"
-    r"opprinnelig melding|ursprungligt meddelande|alkuperäinen viesti|oryginalna wiadomość|исходное сообщение|"
-    r"原始邮件|元のメッセージ)\s*+-{2}",
-    re.I,
-)
-_FORWARDED = re.compile(
-    r"forwarded message|forwarded by|weitergeleitete[n]? nachricht|message transféré|message réexpédié|"
-    r"mensaje reenviado|mensagem (?:re)?encaminhada|messaggio inoltrato|doorgestuurd bericht|"
-    r"videresendt (?:besked|melding|meddelelse)|vidarebefordrat (?:meddelande|mejl)|välitetty viesti|"
-    r"wiadomość przekazana|przekazana wiadomość|пересылаемое сообщение|переадресованного сообщения|"
-    r"转发的?邮件|転送されたメッセージ|転送メッセージ",
-    re.I,
-)
-_WROTE = re.compile(
-    r"\b(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti|napisał|napisała|pisze|"
-    r"napsal|yazdı|írta|написал|написала|пишет|έγραψε)\b|写道|寫道|작성|書きました",
-    re.I,
-)
-_OPENS_ATTRIBUTION = re.compile(r"\s*+(?:(?:on|am|le|el|em|il|op|den|dnia|w dniu|på)\s|\d)", re.I)
-_TIME = re.compile(r"\d[:.]\d\d|\d{4}")
-_SIGNATURE = re.compile(r"(?:--|_{20,}+)\s*+$")
-_POINTS_BELOW = re.compile(
-    r"\b(?:answers?|repl(?:y|ies)|responses?|comments?|see|notes?)\b[^.\n]{0,40}\b(?:below|in-?line|in (?:red|blue|"
-    r"green|bold|caps|capitals))\b|siehe unten|antworten[^.\n]{0,30}\b(?:unten|im text|in rot)|ci-dessous|"
-    r"respuestas[^.\n]{0,30}abajo|zie (?:hier)?onder|se nedan|se nedenfor",
-    re.I,
-)
-_LONGEST_MARKER = 400
-_LONGEST_SIGNATURE = 12
-_MOST_LINES = 20_000
+from tickets.mail import markers, subjects
+from tickets.models import Mail
+
+MOST_LINES = 20_000
 """A longer text is a log, not a conversation."""
 
+_LONGEST_SIGNATURE = 12
+_LONGEST_HEADER_BLOCK = 12
+_BETWEEN_RULES = re.compile(r"\s*+(?:-{3,}+|>>>) .* (?:-{3,}+|>>>)\s*+$")
+_INDENT = "    "
 
-def new_text(text: str, *, is_reply: bool = True, is_forward: bool = False) -> str:
-    """The text without its history, or all of it if nothing else would be left."""
-    if is_forward or text.count("\n") > _MOST_LINES:
+
+def new_text(text: str, *, is_reply: bool = True, is_forward: bool = False, envelope: Mail | None = None) -> str:
+    """The text without its history, or all of it if nothing else would be left.
+
+    The `envelope` tells this conversation's history from another mail that was pasted in.
+    """
+    if is_forward or text.count("\n") > MOST_LINES:
         return text
     lines = text.split("\n")
-    unmarked = _start_of_unmarked_history(lines) if is_reply else len(lines)
-    own = lines[:unmarked]
-    # Outlook marks no quotes, so answers written into them can only be told by the writer's saying so.
-    if unmarked < len(lines) and _POINTS_BELOW.search("\n".join(line for line in own if not _is_quote(line))):
-        return text
+    seen = [markers.visible(line) for line in lines]
+    unmarked = _start_of_unmarked_history(seen, envelope) if is_reply else len(lines)
+    own = seen[:unmarked]
     start, end = _last_quote(own)
+    # Answers typed into a quote look like the quote. Without the earlier mail, only the writer's saying so tells.
+    is_in_one_piece = unmarked < len(lines) or (start < end and not any(map(is_quote, own[:start])))
+    if is_in_one_piece and markers.POINTS_BELOW.search("\n".join(line for line in own if not is_quote(line))):
+        return text
+    kept = lines[:unmarked]
     attributed = _start_of_attribution(own, start)
     if start < end and not _is_forwarded(own, start) and (attributed < start or _is_history(own, start, is_reply)):
-        own = own[:attributed] + own[end:]
-    return "\n".join(own).strip() or text
+        kept = kept[:attributed] + kept[end:]
+    return "\n".join(kept).strip() or text
 
 
-def _is_quote(line: str) -> bool:
-    return line.lstrip(" ").startswith(">") and not line.startswith(">From ")
+def is_quote(line: str) -> bool:
+    return line.lstrip(" ").startswith(">") and not line.startswith(">From ") and not _BETWEEN_RULES.match(line)
 
 
-def _start_of_unmarked_history(lines: list[str]) -> int:
+def _start_of_unmarked_history(lines: list[str], envelope: Mail | None) -> int:
     """Outlook and its kind put a block of headers above the earlier mail, and leave its lines as they were."""
     for number, line in enumerate(lines):
-        if len(line) > _LONGEST_MARKER or _is_quote(line):
+        if len(line) > markers.LONGEST or is_quote(line):
             continue
-        if _FORWARDED.search(line):
+        if markers.FORWARDED.search(line):
             break
-        if _ORIGINAL.match(line) or _is_header_block(lines, number):
+        if markers.ORIGINAL.match(line) or is_header_block(lines, number) or _is_bare_reply(lines, number, envelope):
             # With nothing of the writer's above it, the answer is below; with `>` below it, that marks the history.
-            if not any(earlier.strip() and not _RULE.match(earlier) for earlier in lines[:number]):
+            if not any(map(_is_written, lines[:number])) or _has_answer_below_quotes(lines[number:]):
                 break
-            if _has_answer_below_quotes(lines[number:]):
+            if envelope and _is_another_mail(lines[number : number + _LONGEST_HEADER_BLOCK], envelope):
                 break
-            while number and (not lines[number - 1].strip() or _RULE.match(lines[number - 1])):
+            while number and (not lines[number - 1].strip() or markers.RULE.match(lines[number - 1])):
                 number -= 1
             return number
     return len(lines)
 
 
-def _is_header_block(lines: list[str], number: int) -> bool:
-    if not _FROM_FIELD.match(lines[number]):
+def _is_written(line: str) -> bool:
+    return bool(line.strip()) and not markers.RULE.match(line) and not markers.BOILERPLATE.match(line)
+
+
+def is_header_block(lines: list[str], number: int) -> bool:
+    block = lines[number : number + _LONGEST_HEADER_BLOCK]
+    # Some put the date first. A "Date:" line of the writer's own is not followed at once by "From:".
+    is_date_first = markers.WHEN_FIELD.match(block[0]) and any(map(markers.FROM_FIELD.match, block[1:2]))
+    if not (is_date_first or markers.FROM_FIELD.match(block[0])):
         return False
-    block = lines[number + 1 : number + 12]
-    return all(any(field.match(line) for line in block) for field in (_WHEN_FIELD, _ABOUT_FIELD))
+    return all(any(map(field.match, block)) for field in (markers.WHEN_FIELD, markers.ABOUT_FIELD))
+
+
+def _is_bare_reply(lines: list[str], number: int, envelope: Mail | None) -> bool:
+    """Yahoo and its kind write one line that names the person being answered, and mark no quote below it."""
+    line = lines[number]
+    if envelope is None or "@" not in line or not _names_any(line, envelope.to) or not markers.CLOCK.search(line):
+        return False
+    if not (_BETWEEN_RULES.match(line) or (line.rstrip().endswith(":") and markers.names_a_mail(line))):
+        return False
+    below = (later for later in lines[number + 1 : number + _LONGEST_HEADER_BLOCK] if later.strip())
+    return not is_quote(next(below, ">"))
+
+
+def _names_any(line: str, addresses: list[str]) -> bool:
+    return any(address and address.lower() in line.lower() for address in addresses)
+
+
+def _is_another_mail(block: list[str], envelope: Mail) -> bool:
+    """A third party's mail on another matter is a forward, whatever stands above it."""
+    about = next((line[found.end() :] for line in block if (found := markers.ABOUT_FIELD.match(line))), None)
+    sender = next((line for line in block if markers.FROM_FIELD.match(line)), "")
+    if about is None or _names_any(sender, [envelope.sender, *envelope.to, *envelope.cc]):
+        return False
+    theirs, ours = (subjects.without_prefixes(subject).casefold() for subject in (about.strip(" |"), envelope.subject))
+    was_forwarded = subjects.is_forward(ours) and not subjects.is_forward(theirs)
+    return was_forwarded or not (theirs in ours or ours in theirs)
 
 
 def _has_answer_below_quotes(lines: list[str]) -> bool:
-    body = next((number for number, line in enumerate(lines) if not line.strip() or _is_quote(line)), len(lines))
+    body = next((number for number, line in enumerate(lines) if not line.strip() or is_quote(line)), len(lines))
     written = [line for line in lines[body:] if line.strip()]
-    return bool(written) and _is_quote(written[0]) and not all(map(_is_quote, written))
+    if written and written[0].startswith(_INDENT) and not lines[0].startswith(_INDENT):
+        return not all(line.startswith(_INDENT) for line in written)
+    return bool(written) and is_quote(written[0]) and not all(map(is_quote, written))
 
 
 def _last_quote(lines: list[str]) -> tuple[int, int]:
     """Where the quote that ends the mail starts and ends. Only a signature may follow it."""
     end = len(lines)
-    while end and not _is_quote(lines[end - 1]):
+    while end and not is_quote(lines[end - 1]):
         end -= 1
-    after = [line for line in lines[end:] if line.strip()]
-    if not end or (after and not (_SIGNATURE.match(after[0]) and len(after) <= _LONGEST_SIGNATURE)):
+    after = [line for line in lines[end:] if line.strip() and not markers.BOILERPLATE.match(line)]
+    if not end or (after and not (markers.SIGNATURE.match(after[0]) and len(after) <= _LONGEST_SIGNATURE)):
         return len(lines), len(lines)
     start = end
     for number in range(end - 1, -1, -1):
-        if _is_quote(lines[number]):
+        if is_quote(lines[number]):
             start = number
         elif lines[number].strip():
             break
@@ -130,30 +133,33 @@ def _start_of_attribution(lines: list[str], quote: int) -> int:
     while end and not lines[end - 1].strip():
         end -= 1
     last = lines[end - 1].strip() if end else ""
-    if not last.endswith((":", "：")):
+    if len(last) > markers.LONGEST or not (last.endswith((":", "：")) or _BETWEEN_RULES.match(last)):
         return quote
     for start in range(end - 1, max(end - 4, -1), -1):
-        if not lines[start].strip() or _is_quote(lines[start]):
+        if not lines[start].strip() or is_quote(lines[start]):
             break
         whole = " ".join(lines[start:end])
-        if len(whole) <= _LONGEST_MARKER and _OPENS_ATTRIBUTION.match(whole) and _names_a_mail(whole):
+        if not markers.names_a_mail(whole):
+            continue
+        # In any language: a paragraph with a time and an address, whose first line is no sentence of the writer's.
+        is_paragraph = not (start and lines[start - 1].strip()) and not lines[start].rstrip().endswith((".", "!", "?"))
+        is_wrapped = is_paragraph and "@" in whole and markers.CLOCK.search(whole) and not markers.names_a_mail(last)
+        if is_wrapped or markers.OPENS_ATTRIBUTION.match(whole):
             return start
     # "Your colleague wrote:" may be the customer's own sentence, so without a date it takes an address.
-    is_attribution = len(last) <= _LONGEST_MARKER and (_names_a_mail(last) or ("@" in last and _WROTE.search(last)))
+    is_attribution = markers.names_a_mail(last) or ("@" in last and markers.WROTE.search(last))
     return end - 1 if is_attribution else quote
-
-
-def _names_a_mail(line: str) -> bool:
-    return bool(_TIME.search(line) and (_WROTE.search(line) or re.search(r"@\S+>\s*+[:：]", line)))
 
 
 def _is_history(lines: list[str], quote: int, is_reply: bool) -> bool:
     """A quote with no attribution may be something that the customer pasted, such as an error message."""
-    if _names_a_mail(lines[quote][:_LONGEST_MARKER]):
+    first = lines[quote][: markers.LONGEST]
+    if markers.names_a_mail(first):
         return True
+    is_set_apart = not (quote and _is_written(lines[quote - 1])) or markers.FROM_FIELD.match(first.lstrip("> "))
     before = next((line.strip() for line in reversed(lines[:quote]) if line.strip()), "")
-    return is_reply and not before.endswith((":", "："))
+    return bool(is_reply and is_set_apart) and not before.endswith((":", "：")) and not first.startswith(">>> ")
 
 
 def _is_forwarded(lines: list[str], quote: int) -> bool:
-    return any(_FORWARDED.search(line[:_LONGEST_MARKER]) for line in lines[: quote + 2])
+    return any(markers.FORWARDED.search(line[: markers.LONGEST]) for line in lines[: quote + 2])

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from html import unescape
 
+from tickets.mail import markers
+
 _UNSEEN = frozenset({"title", "template", "xml"})
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "table", "pre", "blockquote"})
 _BLOCKS = _PARAGRAPHS | {"div", "tr", "li", "dt", "dd", "hr", "section", "article", "header", "footer", "address"}
@@ -14,7 +16,7 @@ _VOID = frozenset({"br", "hr", "img", "meta", "link", "input", "col", "area", "b
 _ENDED_BY_ITS_LIKE = frozenset({"p", "li", "td", "th", "tr", "dt", "dd"})
 # Whatever starts a token ends one too, at the end of the text if need be, so nothing is scanned twice.
 _TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b.*?(?:</(?P=raw)\s*+>|\Z)|<[!?][^>]*+>?"
+    r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b(?![^<>]{0,200}/>).*?(?:</(?P=raw)\s*+>|\Z)|<[!?][^>]*+>?"
     r"|<(?P<end>/)?(?P<tag>[a-z][a-z0-9:-]*+)(?=[\s/>])(?P<attributes>(?:=\s*+\"[^\"]*+\"|=\s*+'[^']*+'|[^>])*+)>?"
     r"|(?P<text><?[^<]*+)",
     re.I | re.S,
@@ -35,7 +37,8 @@ def to_text(html: str) -> str:
         elif token["tag"]:
             found = _ATTRIBUTE.findall(token["attributes"])
             attributes = {name.lower(): unescape("".join(value)) for name, *value in found}
-            page.start(token["tag"].lower(), attributes, is_empty=token["attributes"].endswith(('"/', " /")))
+            is_empty = token["attributes"] == "/" or token["attributes"].endswith(('"/', "'/", " /"))
+            page.start(token["tag"].lower(), attributes, is_empty=is_empty)
     return page.close()
 
 
@@ -52,11 +55,13 @@ class _Page:
     def start(self, tag: str, attributes: Mapping[str, str], *, is_empty: bool) -> None:
         if self._open and self._open[-1][0] == tag and tag in _ENDED_BY_ITS_LIKE:
             self.end(tag)
+        elif tag in _BLOCKS and self._open and self._open[-1][0] == "p":
+            self.end("p")
         if tag == "body":
             self.end("title")
         if tag in _BLOCKS:
             self._end_line(paragraph=tag in _PARAGRAPHS and "Mso" not in attributes.get("class", ""))
-        role = _role(tag, attributes)
+        role = "quote" if tag == "blockquote" and self._follows_an_attribution() else _role(tag, attributes)
         self._inside[role] += 1
         self._open_tags[tag] += 1
         self._open.append((tag, role, attributes.get("href", "") if tag == "a" else ""))
@@ -75,6 +80,10 @@ class _Page:
         if tag in _VOID or is_empty:
             self.end(tag)
 
+    def _follows_an_attribution(self) -> bool:
+        last = next((line for line in reversed(self._lines[-2:]) if line), "")
+        return last.endswith(":") and markers.names_a_mail(last)
+
     def end(self, tag: str) -> None:
         """Also ends what was left open inside it."""
         while self._open_tags[tag] and self._end_innermost() != tag:
@@ -83,7 +92,7 @@ class _Page:
     def _end_innermost(self) -> str:
         tag, role, address = self._open.pop()
         self._open_tags[tag] -= 1
-        if address.startswith(("http:", "https:")):
+        if address.startswith(("http:", "https:", "mailto:")):
             shown = "".join(self._link_text).strip().rstrip("/")
             if shown and not address.rstrip("/").endswith(shown):
                 self.data(f" <{address}>")
@@ -132,6 +141,6 @@ def _role(tag: str, attributes: Mapping[str, str]) -> str:
         return "unseen"
     # A bare <blockquote> is also how editors indent a customer's own words.
     is_marked = attributes.get("type") == "cite" or "quote" in attributes.get("class", "") or "border-left" in style
-    if tag == "blockquote" and is_marked:
+    if (tag == "blockquote" and is_marked) or "yahoo_quoted" in attributes.get("class", ""):
         return "quote"
     return "pre" if tag == "pre" or "pre-wrap" in style else ""

@@ -6,6 +6,7 @@ from tickets.errors import DeskError
 from tickets.mail import body, headers, history, machines, mime, subjects
 from tickets.mail.mime import Part
 from tickets.models import Arrival, Attachment, Mail
+from tickets.settings import DeskSettings
 
 _LONGEST_SUBJECT = 1000
 _MOST_REFERENCES = 50
@@ -13,8 +14,8 @@ _MOST_RECIPIENTS = 200
 _SIGNS_OF_MAIL = ("from", "to", "subject", "date", "message-id", "content-type")
 
 
-def parse(raw: bytes) -> Arrival:
-    """Raises DeskError for what is not a mail, or is beyond a limit."""
+def parse(raw: bytes, desk: DeskSettings | None = None) -> Arrival:
+    """Raises DeskError for what is not a mail, or is beyond a limit. `desk` says which addresses are ours."""
     if len(raw) > mime.LARGEST_MAIL:
         raise mime.TooLarge
     message = mime.head(raw)
@@ -30,13 +31,13 @@ def parse(raw: bytes) -> Arrival:
     is_reply = bool(references) or subjects.is_reply(mail.subject)
     is_forward = bounce or subjects.is_forward(mail.subject)
     # Part by part, so that a part below one that ends in history is not folded with it.
-    new = [history.new_text(text, is_reply=is_reply, is_forward=is_forward) for text in content.texts]
+    new = [history.new_text(text, is_reply=is_reply, is_forward=is_forward, envelope=mail) for text in content.texts]
     text, full_text = ("\n\n".join(texts + content.forwarded).strip() for texts in (new, content.texts))
     read = {
         "text": text,
         "full_text": "" if text == full_text else full_text,
         "references": references,
-        "automated": bounce or machines.is_automated(message, mail.subject, mail.answer_to),
+        "automated": bounce or machines.is_automated(message, mail.subject, mail.answer_to, desk),
         "bounce": bounce,
         "attachments": [attachment for attachment, _ in content.files],
     }

@@ -8,7 +8,7 @@ from typing import Any
 from tickets import actors, clock, events, lifecycle
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.mail import threads
+from tickets.mail import answers, threads
 from tickets.mail.threads import Thread
 from tickets.models import Arrival, Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps
@@ -41,6 +41,7 @@ def receive(
             return Outcome.DUPLICATE
         thread = threads.find(store, settings, arrival)
         if thread:
+            arrival = replace(arrival, mail=answers.unfolded(arrival.mail, thread.conversation))
             ticket_id = _join(store, settings, thread, arrival, imported=imported, history=history).id
         elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
             return Outcome.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
@@ -110,19 +111,19 @@ def _join(
     is_news = not history and not (imported and _is_old_news(thread, arrival))
     if is_news and not arrival.closed and _is_from_customer(mail):
         return _reopen(store, settings, thread, arrival, imported=imported)
-    answers = is_news and not arrival.closed and _move(mail) is Move.ANSWER
+    replies = is_news and not arrival.closed and _move(mail) is Move.ANSWER
     closes = is_news and arrival.closed and not mail.automated
     bounces = is_news and not arrival.closed and mail.bounce and ticket.status is not Status.PARKED
-    if answers or closes or bounces:
+    if replies or closes or bounces:
         ticket = steps.void_approval(store, ticket, actors.INTAKE, "new_message")
-    ticket, message_id = _add(store, ticket, arrival, Move.ANSWER if answers else None, imported=imported)
+    ticket, message_id = _add(store, ticket, arrival, Move.ANSWER if replies else None, imported=imported)
     if closes and ticket.status not in (Status.RESOLVED, Status.SENDING):
         ticket = steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
     if _is_from_customer(mail) and ticket.status in _ANSWERED and not _is_overtaken(thread, mail, Direction.IN):
         ticket = steps.update(store, ticket, last_message_id=message_id)
     if bounces:
         return _escalate(store, ticket, Reason.DELIVERY_FAILED, "Our reply bounced.", mail)
-    return steps.update(store, ticket, draft_version=None, timer_at=_end_of_patience(settings)) if answers else ticket
+    return steps.update(store, ticket, draft_version=None, timer_at=_end_of_patience(settings)) if replies else ticket
 
 
 def _reopen(store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, *, imported: bool) -> Ticket:

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -15,11 +15,13 @@ from tickets.store import schema
 from tickets.store.actions import Actions
 from tickets.store.approvals import Approvals
 from tickets.store.drafts import Drafts
-from tickets.store.faults import explained
+from tickets.store.faults import explained, refuse_if_read_only
 from tickets.store.journal import Journal
 from tickets.store.messages import Messages
 from tickets.store.notices import Meta, Notices
 from tickets.store.tickets import Tickets
+
+SQLITE_VERSION: tuple[int, ...] = sqlite3.sqlite_version_info
 
 
 class Store:
@@ -28,6 +30,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._is_snapshot = False
+        refuse_if_read_only(path)
         with explained(path):
             self.locks = files.make_folder(path.parent / "locks")
             self._write_lock = files.open_or_create(self.locks / "write")
@@ -95,6 +98,11 @@ class Store:
             finally:
                 self._is_snapshot = False
                 self.db.conn.rollback()
+
+    def copy_to(self, path: Path) -> None:
+        """Writes the database, as it is at one moment, to another file."""
+        with closing(sqlite3.connect(path)) as copy:
+            self.db.conn.backup(copy)
 
     def data_version(self) -> int:
         """Changes whenever another connection commits."""

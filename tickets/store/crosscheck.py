@@ -2,8 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
 
 from sqlite_utils import Database
+from sqlite_utils.utils import sqlite3
+
+from tickets.store import Store
+from tickets.store.journal import Journal
 
 EventRow = tuple[int, int | None, str, bytes, bytes]
 """seq, ticket_id, kind, body, hash."""
@@ -13,42 +19,55 @@ ContentRow = tuple[int, int | None, bool, bytes, bytes]
 _CONTENT = "SELECT id, ticket_id, is_json, salt, data FROM content"
 
 
-def events(db: Database) -> Iterator[EventRow]:
-    return db.execute("SELECT seq, ticket_id, kind, CAST(body AS BLOB), hash FROM events ORDER BY seq")
+def events(store: Store) -> Iterator[EventRow]:
+    return store.db.execute("SELECT seq, ticket_id, kind, CAST(body AS BLOB), hash FROM events ORDER BY seq")
 
 
-def contents(db: Database) -> Iterator[ContentRow]:
-    return db.execute(f"{_CONTENT} ORDER BY id")
+def contents(store: Store) -> Iterator[ContentRow]:
+    return store.db.execute(f"{_CONTENT} ORDER BY id")
 
 
-def content(db: Database, content_id: int) -> ContentRow | None:
-    row: ContentRow | None = db.execute(f"{_CONTENT} WHERE id = ?", (content_id,)).fetchone()
+def content(store: Store, content_id: int) -> ContentRow | None:
+    row: ContentRow | None = store.db.execute(f"{_CONTENT} WHERE id = ?", (content_id,)).fetchone()
     return row
 
 
-def seqs(db: Database, ticket_id: int | None) -> list[int]:
+def seqs(store: Store, ticket_id: int | None) -> list[int]:
     """A ticket's events; with None, those of the desk as a whole."""
-    return [seq for (seq,) in db.execute("SELECT seq FROM events WHERE ticket_id IS ? ORDER BY seq", (ticket_id,))]
+    return [
+        seq for (seq,) in store.db.execute("SELECT seq FROM events WHERE ticket_id IS ? ORDER BY seq", (ticket_id,))
+    ]
 
 
-def merged_into(db: Database, ticket_id: int) -> list[int]:
+def merged_into(store: Store, ticket_id: int) -> list[int]:
     """The tickets that the journal says were merged into this one."""
     merges = f"SELECT {_field('source')} FROM events WHERE ticket_id = ? AND kind = 'merged' AND json_valid(body)"
-    return [source for (source,) in db.execute(merges, (ticket_id,)) if source != ticket_id]
+    return [source for (source,) in store.db.execute(merges, (ticket_id,)) if source != ticket_id]
 
 
-def stored_event(db: Database, seq: int) -> tuple[bytes | None, bytes, bytes]:
+def stored_event(store: Store, seq: int) -> tuple[bytes | None, bytes, bytes]:
     """The hash of the event before (None if there is none), then this one's body and hash."""
-    row: tuple[bytes | None, bytes, bytes] = db.execute(
+    row: tuple[bytes | None, bytes, bytes] = store.db.execute(
         "SELECT (SELECT hash FROM events WHERE seq = :seq - 1), CAST(body AS BLOB), hash FROM events WHERE seq = :seq",
         {"seq": seq},
     ).fetchone()
     return row
 
 
-def file_faults(db: Database) -> list[str]:
+def file_faults(store: Store) -> list[str]:
     """SQLite's own check of its pages, and of each index against its table."""
+    return _file_faults(store.db)
+
+
+def _file_faults(db: Database) -> list[str]:
     return [fault for (fault,) in db.execute("PRAGMA integrity_check(5)").fetchall() if fault != "ok"]
+
+
+def inspect_copy(path: Path) -> tuple[list[str], tuple[int, bytes]]:
+    """The file faults and the journal's head of a database that no desk has open."""
+    with closing(sqlite3.connect(path)) as connection:
+        db = Database(connection, execute_plugins=False)
+        return _file_faults(db), Journal(db).head()
 
 
 def _field(name: str) -> str:
@@ -174,17 +193,17 @@ _CHECKS = [
 ]
 
 
-def disagreements(db: Database) -> Iterator[str]:
+def disagreements(store: Store) -> Iterator[str]:
     """A sentence for each row that was altered behind the journal's back. The events must be known to be sound."""
     for sentence, query in _CHECKS:
-        for ticket_id, key in db.execute(query):
+        for ticket_id, key in store.db.execute(query):
             yield sentence.format(ticket=ticket_id, key=key)
-    yield from _misdirected(db)
+    yield from _misdirected(store)
 
 
-def _misdirected(db: Database) -> Iterator[str]:
+def _misdirected(store: Store) -> Iterator[str]:
     """Replies go to a ticket's customer, who must be someone that its first message names."""
-    rows = db.execute("""
+    rows = store.db.execute("""
         SELECT tickets.id, customer, json_extract(CAST(data AS TEXT), '$.sender', '$.reply_to', '$.to', '$.cc') AS named
         FROM tickets
         JOIN messages ON messages.id = (SELECT min(id) FROM messages WHERE ticket_id = tickets.id)

@@ -1,6 +1,5 @@
 """When the model is down the desk stops asking, hands new tickets to people, and says so in a banner."""
 
-import logging
 import time
 
 from agents.engines.claude.wire import Fault
@@ -9,8 +8,6 @@ from tickets.lifecycle import Status
 from tickets.models import Reason
 from tickets.operations import review
 from tickets.store import Store
-
-log = logging.getLogger(__name__)
 
 NOTICE = "model"
 _FIRST_PAUSE, _LONGEST_PAUSE = 30, 600
@@ -64,7 +61,6 @@ class Outage:
 def announce(store: Store, cause: str) -> None:
     text = f"{cause} Tickets are held among the escalations until `desk retry`."
     if all(notice.text != text for notice in store.notices.all()):
-        log.warning(text)
         with store.transaction():
             store.notices.post(NOTICE, text, is_fault=True)
 

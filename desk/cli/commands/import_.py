@@ -23,7 +23,7 @@ def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str
     from tickets.importers.fields import NAMES
 
     columns = {field.strip().lower(): column.strip() for field, _, column in (pair.partition("=") for pair in pairs)}
-    if not all(field in NAMES and column for field, column in columns.items()):
+    if not all(field in NAMES for field in columns) or not all("=" in pair for pair in pairs):
         raise click.BadParameter(f"write FIELD=COLUMN, where FIELD is one of {', '.join(NAMES)}.")
     return columns
 
@@ -37,7 +37,7 @@ def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str
     multiple=True,
     callback=_columns,
     metavar="FIELD=COLUMN",
-    help="The column that holds id, from, name, subject, body, date, status, reply or note.",
+    help="The column that holds id, from, name, subject, body, date, time, status, reply or note. FIELD= reads none.",
 )
 @click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Whether 01/02/2026 has the day or the month first.")
 @click.option("--dry-run", is_flag=True, help="Say what would be imported, and store nothing.")
