@@ -39,7 +39,7 @@ def gain(router: Router, samples: list[Sample], seed: int) -> tuple[float, float
     order = random.Random(seed).sample(samples, len(samples))
     wrong = [place for place, sample in enumerate(order, 1) if not sample.is_routed_rightly(Lessons())]
     if len(wrong) < 2 * CORRECTIONS:
-        sys.exit(f"The router gets only {len(wrong)} of these tickets wrong: too few to correct {CORRECTIONS} and test.")
+        sys.exit(f"Only {len(wrong)} of these tickets are misrouted: too few to correct {CORRECTIONS} and then test.")
     arrived, rest = order[: wrong[CORRECTIONS - 1]], order[wrong[CORRECTIONS - 1] :]
     began = time.process_time()
     is_adopted = learning.contest(router, arrived).is_won
@@ -57,8 +57,8 @@ def main(path: Path) -> None:
     before, after, seconds = zip(*(gain(router, samples, seed) for seed in range(ORDERS)), strict=True)
     gains = [new - old for old, new in zip(before, after, strict=True)]
     print(
-        f"{CORRECTIONS} corrections: {statistics.mean(before):.1f}% exactly right before, {statistics.mean(after):.1f}% "
-        f"after (over {ORDERS} orders, gains of {min(gains):+.1f} to {max(gains):+.1f} points; "
+        f"{CORRECTIONS} corrections: {statistics.mean(before):.1f}% exactly right before, "
+        f"{statistics.mean(after):.1f}% after (over {ORDERS} orders, gains of {min(gains):+.1f} to {max(gains):+.1f} points; "
         f"{statistics.mean(seconds):.1f} s of CPU to fit)"
     )
 

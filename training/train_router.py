@@ -1,4 +1,4 @@
-"""Fine-tunes the router and writes it as int8 ONNX. Usage: python -m training.train_router PUBLIC.jsonl
+"""Fine-tunes the router and writes it as int8 ONNX. Usage: python -m training.train_router PUBLIC.jsonl CHECKPOINT
 
 The network reads a mail once and judges it twice: as a whole, and sentence by sentence with the rest as context. It
 also learns to keep the base model's sense of what each sentence means, which a desk's own workers are matched by.
@@ -8,7 +8,6 @@ import argparse
 import json
 import random
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -123,13 +122,13 @@ def loss(network: Network, batch: list[Example], taught: dict[str, torch.Tensor]
     return (as_wholes + as_parts + MEANING_WEIGHT * drift) / BATCH
 
 
-def train(corpus: Corpus, seed: int) -> Iterator[Network]:
-    """Yields the network after each epoch."""
+def train(corpus: Corpus, seed: int, checkpoint: Path) -> Network:
+    """Goes on from the checkpoint if there is one, and saves to it every 50 steps."""
     torch.manual_seed(seed)
     rng, network = random.Random(seed), Network()
     taught = meanings(network, corpus.own + [part for part in corpus.public if len(part.text) < 70])
-    epochs = [batches(corpus.epoch(), rng) for _ in range(EPOCHS)]
-    steps = sum(map(len, epochs))
+    lessons = [batch for _ in range(EPOCHS) for batch in batches(corpus.epoch(), rng)]
+    steps = len(lessons)
     optimizer = torch.optim.AdamW(
         [
             {"params": [*network.encoder.parameters(), *network.meaning.parameters()], "lr": 1.2e-4},
@@ -138,18 +137,24 @@ def train(corpus: Corpus, seed: int) -> Iterator[Network]:
         fused=True,
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 40, 1 - step / steps))
-    for epoch in epochs:
-        network.train()
-        for batch in epoch:
-            optimizer.zero_grad()
-            error = loss(network, batch, taught)
-            error.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
-            optimizer.step()
-            schedule.step()
-            if schedule.last_epoch % 25 == 0:
-                print(f"step {schedule.last_epoch} of {steps}: loss {error.item():.3f}", flush=True)
-        yield network.eval()
+    progress = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    if checkpoint.exists():
+        for name, state in torch.load(checkpoint).items():
+            progress[name].load_state_dict(state)
+    network.train()
+    for batch in lessons[schedule.last_epoch :]:
+        optimizer.zero_grad()
+        error = loss(network, batch, taught)
+        error.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+        optimizer.step()
+        schedule.step()
+        if schedule.last_epoch % 50 == 0 or schedule.last_epoch == steps:
+            print(f"step {schedule.last_epoch} of {steps}: loss {error.item():.3f}", flush=True)
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({name: part.state_dict() for name, part in progress.items()}, partial)
+            partial.replace(checkpoint)
+    return network.eval()
 
 
 def export(network: Network, folder: Path) -> None:
@@ -183,13 +188,14 @@ def export_references(network: Network, corpus: Corpus, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("public", type=Path, help="the public training rows, as JSON Lines")
+    parser.add_argument("checkpoint", type=Path, help="where progress is kept, so that a stopped run can go on")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "agents/routing/model")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     corpus = Corpus(arguments.public, arguments.seed)
-    for network in train(corpus, arguments.seed):
-        export(network, arguments.out)
-        export_references(network, corpus, arguments.out)
+    network = train(corpus, arguments.seed, arguments.checkpoint)
+    export(network, arguments.out)
+    export_references(network, corpus, arguments.out)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ NAMES = {
     "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id case_number record_id",
     "from": "from email e_mail from_email requester_email customer_email contact_email sender_email email_address "
     "e_mail_address from_address sender customer requester contact_id reporter absender von",
-    "name": "name full_name from_name requester_name customer_name contact_name sender_name your_name nom nombre nome naam",
+    "name": "name full_name from_name requester_name customer_name contact_name sender_name your_name "
+    "nom nombre nome naam",
     "subject": "subject title summary ticket_subject ticket_name betreff objet sujet asunto assunto oggetto onderwerp",
     "body": "body description text message ticket_description content question body_text your_message "
     "nachricht beschreibung mensaje descripcion mensagem descricao "
