@@ -58,8 +58,8 @@ def main(path: Path) -> None:
     gains = [new - old for old, new in zip(before, after, strict=True)]
     print(
         f"{CORRECTIONS} corrections: {statistics.mean(before):.1f}% exactly right before, "
-        f"{statistics.mean(after):.1f}% after (over {ORDERS} orders, gains of {min(gains):+.1f} to {max(gains):+.1f} points; "
-        f"{statistics.mean(seconds):.1f} s of CPU to fit)"
+        f"{statistics.mean(after):.1f}% after (over {ORDERS} orders, "
+        f"gains of {min(gains):+.1f} to {max(gains):+.1f} points; {statistics.mean(seconds):.1f} s of CPU to fit)"
     )
 
 
