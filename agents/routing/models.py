@@ -23,6 +23,7 @@ class Routing(Model):
     confidence: float
     """The chance that exactly these workers are right."""
     scores: dict[str, float]
+    """Likeliest first. A worker that the router has been told nothing about has none."""
     topics: list[Topic]
     """In the customer's order. Each of the workers has at least one."""
     sensitive: Flag | None = None

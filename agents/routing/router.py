@@ -61,10 +61,11 @@ class Router:
         sensitive = self._calibration.chance(reading, "sensitive")
         rightly = [chance if name in workers else 1 - chance for name, chance in chances.items()]
         rows = {name: by_sentence[name] + self.lessons.shift(name, reading.meanings) for name in workers}
+        known = {*BUILT_IN, *workers, *(name for name, examples in self._texts.items() if examples)}
         return Routing(
             workers=workers,
             confidence=self._calibration.sureness(reading, [*rightly, 1 - sensitive]),
-            scores={name: round(chances[name], 3) for name in _ranked(logits)},
+            scores={name: round(chances[name], 3) for name in _ranked(logits) if name in known},
             topics=find_topics(reading, rows),
             sensitive=self._gate.flag(reading, sensitive),
             wants_human=asks_for_person(reading),
