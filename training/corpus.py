@@ -11,7 +11,7 @@ CATEGORIES = ("security", "legal", "harassment", "privacy", "self_harm")
 LABELS = (*WORKERS, "novel", "human", "foreign", "sensitive", *CATEGORIES)
 
 PUBLIC_PER_EPOCH = 1900
-COMPOSED_PER_EPOCH = 2900
+COMPOSED_PER_EPOCH = 3200
 
 _FILE_LABELS = {"asks-for-human": "human", "self-harm": "self_harm", "neutral": "none"}
 _GREETINGS = ("Hi,", "Hello,", "Hello there,", "Dear Sir or Madam,", "Hi team,", "Good afternoon,", "Hey,", "Hi all,")
@@ -85,7 +85,8 @@ class Corpus:
     def __init__(self, public: Path, seed: int) -> None:
         self._rng = random.Random(seed)
         foreign = [replace(part, labels=part.labels | {"foreign"}) for part in _folder("foreign")]
-        self.own = _folder(".") + _folder("posts") + foreign
+        self._posts = _folder("posts")
+        self.own = _folder(".") + self._posts + foreign
         self.public = [_public(json.loads(line)) for line in public.read_text("utf-8").splitlines()]
         self._own, self._public = _by_kind(self.own), _by_kind(self.public)
         self._subjects = _by_kind(_read(EXAMPLES / "frames/subjects.tsv"))
@@ -125,6 +126,11 @@ class Corpus:
             return [self._pick("multi")]
         if dice < 0.43:
             return [self._pick("foreign"), self._pick("foreign")]
+        if dice < 0.51:
+            # A few words on another matter are easily lost beside a long post.
+            post = rng.choice(self._posts)
+            other = rng.choice([kind for kind in WORKERS if kind not in post.labels])
+            return [post, min((self._pick(other, public_share=0.5) for _ in range(3)), key=lambda part: len(part.text))]
         return self._routine(rng.choice((1, 1, 1, 1, 2, 2, 2, 2, 3)))
 
     def _framed(self, asks: list[Part]) -> Mail:

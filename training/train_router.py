@@ -24,7 +24,7 @@ from training.corpus import LABELS, WORKERS, Corpus, Mail, Part, merged
 BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 BATCH = 24
-EPOCHS = 4
+EPOCHS = 5
 MEANING_WEIGHT = 1.0
 REFERENCES = 1200
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from agents.encoder import Floats
+from agents.routing.calibration import BUILT_IN
 from agents.routing.logistic import Doubles
 from agents.routing.reader import Reading, unit
 
@@ -12,6 +13,8 @@ from agents.routing.reader import Reading, unit
 # one of them: a worker may have requests of several unlike kinds.
 _NEAR_ALL = 0.34
 _NEAR_ONE = 0.55
+# It must be nearer by this much for each logit with which the network gives it to another worker.
+_COSINE_PER_CLAIM = 0.01
 _LOGITS_PER_COSINE = 30
 
 
@@ -31,7 +34,8 @@ class Examples:
         logits = {}
         for name, own in self._meanings.items():
             margin = np.maximum(sentences @ unit(own.mean(0)) - _NEAR_ALL, (sentences @ own.T).max(1) - _NEAR_ONE)
-            logits[name] = _LOGITS_PER_COSINE * margin.astype(np.float64)
+            claim = np.max([reading.by_sentence[other] for other in BUILT_IN if other != name], 0)
+            logits[name] = _LOGITS_PER_COSINE * (margin - _COSINE_PER_CLAIM * claim).astype(np.float64)
         nobody = np.zeros(len(sentences))
         return {
             name: row - np.max([nobody, *(rival for other, rival in logits.items() if other != name)], 0)

@@ -8,7 +8,7 @@ from tickets.settings import Section
 
 
 class GateSettings(Section):
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(0.3, gt=0, lt=1)
     """A message is sensitive from this score up. Lower catches more, with more false alarms."""
     phrases: dict[str, list[str]] = {}
     """Words that always make a message sensitive, by category, such as {safety = ["caught fire", "overheat*"]}.
