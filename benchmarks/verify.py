@@ -60,9 +60,9 @@ def fill(home: Home, store: Store) -> None:
 
 
 def read_and_hash(store: Store) -> None:
-    for event in crosscheck.events(store.db):
+    for event in crosscheck.events(store):
         hashlib.sha256(event[3]).digest()
-    for content in crosscheck.contents(store.db):
+    for content in crosscheck.contents(store):
         hashlib.sha256(content[4]).digest()
 
 
