@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,8 +21,9 @@ from benchmarks.importing import prose
 from benchmarks.terminal import Terminal
 from desk import demo
 from desk.home import Home
+from tickets.importers.run import import_paths
 from tickets.lifecycle import Status
-from tickets.models import Arrival, Draft, Mail
+from tickets.models import Arrival, Draft, Mail, Ticket
 from tickets.operations import intake, triage, work
 from tickets.store import Store, search
 
@@ -40,6 +42,7 @@ QUERIES = (
     "tag:vip",
     "since:2d invoice",
 )
+_SELECT_ALL = "\x1b[1;2H"  # Shift+Home
 _PHRASES = ("my invoice", "charged twice", "a crash", "the password", "an invoice")
 
 Times = dict[str, list[float]]
@@ -76,10 +79,10 @@ def build(folder: Path, size: int) -> Home:
 def _draft(home: Home, store: Store, number: int, messages: int) -> None:
     for place in range(messages):
         mail = Mail(sender=f"o{number}@example.org", subject=f"Matter {number}", text=text_of(number))
-        thread = {"message_id": f"<{number}.{place}@x>", "references": [f"<{number}.0@x>"] * (place > 0)}
-        intake.receive(store, home.config.desk, Arrival(mail.model_copy(update=thread)), imported=True)
+        arrival = Arrival(mail, source_id=f"{number}.{place}", thread=str(number))
+        intake.receive(store, home.config.desk, arrival, imported=True)
     claim = work.claim_next(store, "benchmark", "local")
-    assert claim and claim.ticket_id == number
+    assert claim and len(store.messages.conversation(claim.ticket_id)) == messages
     work.hand_in(store, claim, "ai:supervisor", Draft(text=prose(80)), None)
 
 
@@ -94,7 +97,7 @@ def service(home: Home) -> Iterator[None]:
             process.terminate()
 
 
-def _opening_words(home: Home, find: Callable[[Store], list]) -> list[str]:
+def _opening_words(home: Home, find: Callable[[Store], list[Ticket]]) -> list[str]:
     with home.open() as store:
         return [store.messages.conversation(ticket.id, 1)[0].text.split()[0] for ticket in find(store)]
 
@@ -104,15 +107,18 @@ def _in_review(home: Home) -> list[str]:
 
 
 def _searches(home: Home, terminal: Terminal) -> list[float]:
-    """Each query is pasted whole, so that no earlier keystroke has done part of the work."""
+    """Each query is pasted whole over one with no matches, so that no earlier keystroke has done part of the work."""
+
+    def paste(query: str, until: str) -> float:
+        terminal.press(_SELECT_ALL)
+        return terminal.press(f"\x1b[200~{query}\x1b[201~", until)
+
     terminal.press("/")
     times = []
     for query in QUERIES * 5:
-        (first,) = _opening_words(home, lambda store, query=query: search.find(store, query, 1))
-        terminal.press("\x15\x1b[200~#2\x1b[201~", "ref2x")
-        terminal.press("\x15")
-        terminal.press("\x1b[200~zzzz\x1b[201~", "No ticket matches")
-        times.append(terminal.press(f"\x15\x1b[200~{query}\x1b[201~", first))
+        (first,) = _opening_words(home, partial(search.find, text=query, limit=1))
+        paste("zzzz", "No ticket matches")
+        times.append(paste(query, first))
     return times
 
 
@@ -149,16 +155,25 @@ def listing(home: Home) -> Times:
     }
 
 
+def _sample_texts() -> list[str]:
+    with TemporaryDirectory() as folder:
+        home = Home(Path(folder) / "desk")
+        home.create("")
+        with home.open() as store:
+            import_paths(store, home.config.desk, [demo.MAIL])
+            return [store.messages.conversation(ticket.id)[0].text for ticket in store.tickets.where("true")]
+
+
 def while_working(home: Home) -> Times:
     """The local engine works through a backlog of the sample company's mail. Last, since it changes the desk."""
-    words, mails = _in_review(home), [path.read_text("utf-8") for path in demo.MAIL.glob("*.eml")]
+    words, mails = _in_review(home), _sample_texts()
     with Terminal(command(home), *WIDE) as terminal, home.open() as store:
         terminal.wait_for(words[0], terminal.started)
         terminal.press("j", words[1])
         before = store.journal.head()[0]
         with store.transaction():
-            for number, mail in enumerate(mails * 100):
-                arrival = Arrival(Mail(sender=f"w{before}.{number}@example.org", text=mail.partition("\n\n")[2]))
+            for number, mail in enumerate(mails * 300):
+                arrival = Arrival(Mail(sender=f"w{before}.{number}@example.org", text=mail))
                 intake.receive(store, home.config.desk, arrival, imported=True)
         times = {"Move, while workers run": [terminal.press("j", word) for word in words[2:]]}
         times["Search, while workers run"] = _searches(home, terminal)

@@ -247,6 +247,12 @@ def test_history_is_resolved_and_searchable(desk, take):
     assert [(found["id"], found["status"]) for found in desk.json("list", "order")] == [(1, "resolved")]
 
 
+@pytest.mark.parametrize("length", [1, 4])
+def test_history_is_as_old_as_its_last_message(desk, take, length):
+    take("export.json", zendesk("solved", *TALK[:length]), history=True)
+    assert desk.ticket().updated_at == datetime(2026, 3, length, 9, tzinfo=UTC)
+
+
 def mbox(*mails, separator=b"From 17@xxx Mon Mar 02 09:00:00 +0000 2026\n"):
     return b"".join(separator + raw + b"\n" for raw in mails)
 

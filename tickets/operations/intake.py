@@ -83,7 +83,7 @@ def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: boo
 
 def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool, closed: bool) -> int:
     """The ticket is written once, in the status that its first message gives it: an import opens thousands a second."""
-    mail, message_id, now = arrival.mail, store.messages.next_id(), clock.now()
+    mail, message_id = arrival.mail, store.messages.next_id()
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
     status = lifecycle.after(Status.NEW, Move.CLOSE if closed else _move(mail) or Move.PARK)
     ticket_id = store.tickets.insert(
@@ -92,8 +92,8 @@ def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: b
         customer=threads.customer(settings, mail),
         customer_name=one_line(name) if mail.direction is Direction.IN else "",
         status=status,
-        created_at=min(mail.date or now, now),
-        updated_at=now,
+        created_at=_written_at(mail),
+        updated_at=_written_at(mail) if closed else clock.now(),
         due_at=_due(settings, mail),
         timer_at=_end_of_patience(settings) if status is Status.WAITING else None,
         last_message_id=message_id if _is_from_customer(mail) else 0,
@@ -121,6 +121,9 @@ def _join(
         ticket = steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
     if _is_from_customer(mail) and ticket.status in _ANSWERED and not _is_overtaken(thread, mail, Direction.IN):
         ticket = steps.update(store, ticket, last_message_id=message_id)
+    if (history or arrival.closed) and thread.ticket.status is Status.RESOLVED:
+        # Filing the past is no activity: its row shows how old the conversation is, not when it was imported.
+        ticket = steps.update(store, ticket, updated_at=max(thread.ticket.updated_at, _written_at(mail)))
     if bounces:
         return _escalate(store, ticket, Reason.DELIVERY_FAILED, "Our reply bounced.", mail)
     return steps.update(store, ticket, draft_version=None, timer_at=_end_of_patience(settings)) if replies else ticket
@@ -202,7 +205,11 @@ def _escalate(store: Store, ticket: Ticket, reason: Reason, detail: str, mail: M
     return steps.escalate(store, ticket, actors.INTAKE, escalation)
 
 
-def _due(settings: DeskSettings, mail: Mail) -> datetime:
+def _written_at(mail: Mail) -> datetime:
     # A Date header is the sender's claim; one in the future must not push the ticket down the queue.
     now = clock.now()
-    return min(mail.date or now, now) + timedelta(hours=settings.first_reply_hours)
+    return min(mail.date or now, now)
+
+
+def _due(settings: DeskSettings, mail: Mail) -> datetime:
+    return _written_at(mail) + timedelta(hours=settings.first_reply_hours)
