@@ -1,5 +1,6 @@
 """The `desk` command. Each command's module is imported only when it runs or is listed."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -38,7 +39,22 @@ def desk(context: click.Context, home: Path | None) -> None:
         open_screen(current_home())
 
 
+def _hasten() -> None:
+    """Tunes the whole process, so it belongs to the command and not to the library."""
+    # Importing and drawing make many objects and few cycles; by default Python looks for cycles after every 700.
+    gc.set_threshold(20_000)
+    # Textual waits for the next frame before it draws, which at its default of 60 is half the time that a key takes.
+    os.environ.setdefault("TEXTUAL_FPS", "250")
+    # sqlite-utils imports these if it can, only to learn their types. That is a tenth of the start-up.
+    hidden = [name for name in ("numpy", "pandas") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    importlib.import_module("sqlite_utils")
+    for name in hidden:
+        del sys.modules[name]
+
+
 def main() -> None:
+    _hasten()
     from tickets.store.faults import explained
 
     try:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from textual import events
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -44,6 +45,8 @@ class Inbox(ScrollView, can_focus=True, inherit_bindings=False):
         self.marked: set[int] = set()
         self.colleagues: dict[int, list[str]] = {}
         self.when_empty = ""
+        # Scrolling by one row draws every line again, and all but the new ones as they were.
+        self._drawn: LRUCache[object, Strip] = LRUCache(500)
 
     @property
     def current(self) -> Ticket | None:
@@ -89,7 +92,10 @@ class Inbox(ScrollView, can_focus=True, inherit_bindings=False):
             advice = [] if self.rows else look.text(self.when_empty, look.DIM).wrap(max(width - 2, 1))
             content = advice[y - 1].pad_left(1) if 0 < y <= len(advice) else look.BLANK
         content = content.truncate(width, pad=True)
-        return Visual.to_strips(self, content, width, 1, self.visual_style, apply_selection=False)[0]
+        key = (content.plain, tuple(content.spans), self.app.theme, self.visual_style)
+        if key not in self._drawn:
+            self._drawn[key] = Visual.to_strips(self, content, width, 1, self.visual_style, apply_selection=False)[0]
+        return self._drawn[key]
 
     def _row_line(self, index: int, part: int, width: int) -> Content:
         row, is_current = self.rows[index], index == self.cursor
