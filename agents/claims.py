@@ -11,9 +11,14 @@ from tickets.models import Action, Evidence
 _ADVERBS = r"(?:(?:now|just|already|also|successfully|fully|therefore|gone ahead and|went ahead and) ){0,3}"
 _WE = rf"\b(?:I|we|our \w+(?: team)?)(?:['’]ve| have| has)? {_ADVERBS}"
 _BEEN = rf"(?:(?:\bha(?:s|ve)|['’]s|['’]ve) {_ADVERBS}been|\b(?:is|are) (?:now|being)) {_ADVERBS}"
+_WAS = rf"(?:{_BEEN}|\b(?:was|were) {_ADVERBS})"
+# "Duplicates are refunded" states a policy; "your duplicate is refunded" does not.
+_YOURS_IS = rf"\byour (?:\S+ ){{1,3}}?(?:is|are) {_ADVERBS}"
+_PLAN = r"\b(?:subscription|plan|membership|account|order)"
 _ISSUED = "(?:issued|processed|sent|applied|added|approved|initiated|arranged|made|given)"
 _SOME = r"(?:\S+ ){0,5}?"
 _NOT_YET = re.compile(r"\b(?:if|once|when|after|until|unless|whether|as soon as|no|not|never|nothing|none)\b", re.I)
+_PLEASANTRY = re.compile(r"\b(?:no (?:problem|worries|trouble)|not (?:a problem|to worry))\b", re.I)
 _CLAUSE = re.compile(r"[,;:—] | (?:and|but|so) ")
 _NOTHING = re.compile(r"no|false|none|never|n/a|\W*|\W*0[\W0]*(?:[a-z]{3})?", re.I)
 _ANY_OTHER = "other"
@@ -35,34 +40,35 @@ _DEEDS = (
         rf"{_WE}(?:refunded|reimbursed|{_ISSUED} {_SOME}refund|(?:reversed|returned) {_SOME}(?:charge|payment|money))"
         r"|\b(?:he|hemos) reembolsado|\b(?:j['’]ai|avons) (?:\w+ )?remboursé|\b(?:abbiamo|ho) rimborsato"
         rf"|\b(?:reembolsei|reembolsámos)|\b(?:ich habe|wir haben) {_SOME}(?:zurück)?erstattet",
-        rf"{_BEEN}(?:refunded|reimbursed)|\brefund\b {_SOME}(?:{_BEEN}{_ISSUED}|is (?:now )?on its way)"
+        rf"(?:{_WAS}|{_YOURS_IS})(?:refunded|reimbursed)|^(?:your )?refund (?:of \S+ (?:\w{{3}} )?)?{_ISSUED}"
+        rf"|\brefund\b {_SOME}(?:{_WAS}{_ISSUED}|is (?:now )?(?:on its way|complete|done))"
         r"|\b(?:ha sido|foi) reembolsad|\ba été remboursé|\bè stato rimborsato",
         "refund|reimburs",
     ),
     _Deed(
         CREDIT,
         rf"{_WE}(?:credited|{_ISSUED} {_SOME}credit\b(?! card))",
-        rf"{_BEEN}credited|\bcredit\b(?! card) {_SOME}{_BEEN}{_ISSUED}",
+        rf"(?:{_WAS}|{_YOURS_IS})credited|\bcredit\b(?! card) {_SOME}{_WAS}{_ISSUED}|^credit {_ISSUED}",
         "credit(?!.card)|refund",
     ),
     _Deed(
         CANCEL,
         rf"{_WE}cancell?ed|\b(?:he|hemos) cancelado|\b(?:j['’]ai|avons) (?:annulé|résilié)",
-        rf"{_BEEN}cancell?ed",
+        rf"(?:{_BEEN}|{_PLAN} {_WAS}|\byour (?:\S+ )?{_PLAN} is {_ADVERBS}|^{_PLAN} )cancell?ed",
         "cancel",
     ),
-    _Deed("unlock", rf"{_WE}(?:unlocked|unblocked)", rf"{_BEEN}(?:unlocked|unblocked)", "unlock"),
+    _Deed("unlock", rf"{_WE}unb?locked", rf"(?:{_WAS}|{_YOURS_IS}|^account )unb?locked", "unlock"),
     _Deed(
         "password_reset",
         rf"{_WE}(?:reset {_SOME}password|(?:sent|e?mailed|triggered) {_SOME}(?:password.)?reset)",
-        rf"\bpassword {_BEEN}reset|\breset (?:link|e?mail) (?:{_BEEN}sent|is on its way)",
+        rf"\bpassword {_WAS}reset|\breset (?:link|e?mail) (?:{_WAS}sent|is on its way)",
         "reset",
     ),
     _Deed(
         "bug_report",
         rf"{_WE}(?:(?:filed|logged|opened|raised) {_SOME}(?:bug|report)"
         rf"|(?:reported|passed|forwarded|escalated|sent) {_SOME}(?:to|with) (?:our|the|engineering))",
-        rf"{_BEEN}(?:reported|passed|forwarded|escalated) (?:on )?to (?:our |the )?(?:engineer|developer)",
+        rf"{_WAS}(?:reported|passed|forwarded|escalated) (?:on )?to (?:our |the )?(?:engineer|developer)",
         "reported",
     ),
     _Deed(
@@ -101,8 +107,12 @@ def _claims(text: str) -> Iterator[tuple[str, _Deed, bool]]:
         for deed, *patterns in _PATTERNS:
             for pattern in patterns:
                 found = pattern.search(sentence)
-                if found and not _NOT_YET.search(_CLAUSE.split(sentence[: found.start()])[-1] + found[0]):
+                if found and not _is_hedged(_CLAUSE.split(sentence[: found.start()])[-1] + found[0]):
                     yield sentence, deed, pattern is patterns[0]
+
+
+def _is_hedged(clause: str) -> bool:
+    return bool(_NOT_YET.search(_PLEASANTRY.sub("", clause)))
 
 
 def _shows(item: Evidence, deed: _Deed) -> bool:

@@ -8,6 +8,7 @@ NO_VERIFIER = "desk.toml names no authserv_id to verify the sender by"
 
 _QUOTED_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*"|\\.|[()]|[^"()\\]+', re.DOTALL)
 _PROOFS = {"dmarc": ("header.from",), "dkim": ("header.d", "header.i")}
+"""The properties that can name the proven domain. The first that is present decides."""
 
 
 def _bare(header: str) -> str:
@@ -31,8 +32,8 @@ def is_authentic(message: Message, authserv_id: str) -> bool:
     proven, refuted = False, False
     for result in results:
         (method, verdict), *properties = re.findall(r"([\w.-]+)(?:/\d+)?\s*=\s*(\S+)", result) or [("", "")]
-        domains = [value.rpartition("@")[2] for name, value in properties if name in _PROOFS.get(method, ())]
-        proven |= verdict == "pass" and domain in domains
+        proofs = [value for wanted in _PROOFS.get(method, ()) for name, value in properties if name == wanted]
+        proven |= verdict == "pass" and bool(proofs) and proofs[0].rpartition("@")[2] == domain
         refuted |= (method, verdict) == ("dmarc", "fail")
     return proven and not refuted
 

@@ -7,15 +7,17 @@ from contextlib import AsyncExitStack, aclosing, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
+from agents import policy
 from agents.actions.executor import Executor
+from agents.settings import Autonomy
 from desk.alerts import Alerts
 from desk.fetcher import Fetcher
 from desk.home import Home
 from desk.office import Office
 from desk.postman import Postman
-from tickets import clock
+from tickets import actors, clock
 from tickets.models import ApprovalState
-from tickets.operations import triage, work
+from tickets.operations import pausing, triage, work
 from tickets.store import Store, runners
 
 log = logging.getLogger(__name__)
@@ -30,6 +32,9 @@ Duty = Callable[[], Awaitable[int]]
 async def serve(home: Home, *, once: bool) -> None:
     """Runs until nothing is due, or until cancelled. Either way no ticket is left `working`."""
     with home.open() as store:
+        # The dial may have been turned down since these were queued.
+        dials = home.config.workers
+        pausing.recall(store, actors.DESK, lambda ticket: policy.level(ticket.workers, dials) is not Autonomy.ACT_ALONE)
         async with AsyncExitStack() as stack:
             stack.callback(work.release_abandoned, store)
             runner = stack.enter_context(runners.running(store.locks, runners.SERVICE))

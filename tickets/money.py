@@ -36,7 +36,9 @@ def readings(text: str) -> dict[str, Decimal]:
         return {}
     sign = "-" if written[1] or written[3] else ""
     found = {mark: style.fullmatch(written[4]) for mark, style in _STYLES.items()}
-    return {mark: Decimal(f"{sign}0{re.sub(r'[^0-9]', '', n[1])}.{n[2] or ''}") for mark, n in found.items() if n}
+    return {
+        mark: Decimal(f"{sign}0{''.join(filter(str.isdecimal, n[1]))}.{n[2] or ''}") for mark, n in found.items() if n
+    }
 
 
 def currencies(text: str) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Compares the amounts that a reply names with the money that its actions move."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tickets import money
 from tickets.models import Action
@@ -13,7 +13,12 @@ _NAMED = re.compile(rf"(?<=\d) ?({'|'.join(_NAMES)})s?\b", re.IGNORECASE)
 _GIVES_BACK = re.compile(r"refund|credit(?! card)|reimburs|\bback\b|returned", re.IGNORECASE)
 # A whole number with no currency is money only where nothing else could stand: "a refund of 59."
 _BARE = r"(?:(?<=refunded )|(?<=refunded you )|(?<=refund of )|(?<=credited )|(?<=credit of ))\d+(?= to\b|[.,]?$|[.,] )"
-_CLAUSE_END = re.compile(r"[.,;!?]\s|\n\s*\n|\b(?:and|but|so)\b")
+_SENTENCE_END = re.compile(r"[.;!?]\s|\n\s*\n")
+_CLAUSE_END = re.compile(r",\s|\b(?:and|but|so)\b")
+_STANDS_ALONE = re.compile(
+    r"\b(?:I|we|you|is|are|was|were|will|has|have|paid|charged|costs?|stays?|stands?|remains?|leav(?:es|ing)|not)\b",
+    re.IGNORECASE,
+)
 
 
 def _amounts(text: str, currency: str) -> list[str]:
@@ -23,6 +28,15 @@ def _amounts(text: str, currency: str) -> list[str]:
     return re.findall(f"{marked}|{with_cents}|{_BARE}", text, re.IGNORECASE)
 
 
+def _promises(text: str) -> Iterator[str]:
+    """Each clause that gives money back; then with the fragments of its sentence, as in "both, 98.00 in all"."""
+    for sentence in _SENTENCE_END.split(text):
+        clauses = _CLAUSE_END.split(sentence)
+        if giving := [clause.strip() for clause in clauses if _GIVES_BACK.search(clause)]:
+            yield from giving
+            yield "; ".join([*giving, *(clause for clause in clauses if not _STANDS_ALONE.search(clause))])
+
+
 def disagreement(text: str, actions: Sequence[Action]) -> str | None:
     """A sentence that says how they differ. A reply may name other amounts too, or none at all."""
     moved = [action.money for action in actions if action.money]
@@ -30,8 +44,7 @@ def disagreement(text: str, actions: Sequence[Action]) -> str | None:
     if whole is None:
         return None
     text = _NAMED.sub(lambda name: _NAMES[name[1].lower()], text)
-    promises = [clause.strip() for clause in _CLAUSE_END.split(text) if _GIVES_BACK.search(clause)]
-    for part in (*promises, text):
+    for part in (*_promises(text), text):
         named = _amounts(part, whole.currency)
         if named and not any(amount.is_written(written) for written in named for amount in (*moved, whole)):
             return f"The reply says {named[0]}, but the action is for {' and '.join(map(str, moved))}."

@@ -7,7 +7,7 @@ from agents.case import Case, Escalate
 from agents.config import AgentsConfig
 from agents.plan import Finding
 from agents.settings import Autonomy
-from agents.tools.records import identifier
+from agents.tools.records import ID_COLUMNS, identifier
 from tickets.errors import DeskError
 from tickets.models import Action, ActionState, Draft, Evidence, Proposal, Reason
 from tickets.money import Money
@@ -16,6 +16,7 @@ from tickets.text import one_line
 
 # Stripe counts these in units of its own, which were never confirmed; a person refunds them.
 _BY_HAND = ("ISK", "HUF", "TWD", "UGX")
+_PAYMENT_IDS = [name for name in ID_COLUMNS if name != "subscription_id"]
 _SO_FAR = {
     ActionState.TASK: "is still an open task",
     ActionState.STARTED: "has begun",
@@ -112,12 +113,20 @@ def _money(amount: str, currency: str) -> Money:
         raise OverLimit(f"The amount cannot be read: {error}.") from error
 
 
+def _under_each_id(case: Case, action: Action) -> list[Action]:
+    """One payment can go by two ids, as an invoice's row that names its charge shows."""
+    rows = [{record.fields.get(name) for name in _PAYMENT_IDS} for record in case.tools.seen.values()]
+    others = {name for ids in rows if action.target in ids for name in ids if name} if action.target else set()
+    return [action.model_copy(update={"target": name}) for name in sorted(others | {action.target})]
+
+
 def warnings(case: Case, proposed: list[Action]) -> list[str]:
     """What was begun earlier, which a person has to weigh: a reply that never told of it, or money paid before."""
     store = case.trail.store
     standing = [begun for begun in store.actions.of_ticket(case.ticket.id) if begun.state is not ActionState.FAILED]
     untold = [begun for begun in standing if acting.is_untold(store, begun)]
-    paid = [begun for action in proposed if action.money for begun in store.actions.like(case.ticket.customer, action)]
+    payments = [same for action in proposed if action.money for same in _under_each_id(case, action)]
+    paid = [begun for action in payments for begun in store.actions.like(case.ticket.customer, action)]
     return [
         f"On ticket {begun.ticket_id}, this {_SO_FAR[begun.state]}: {begun.action.effect}"
         for begun in {begun.id: begun for begun in untold + paid[-3:]}.values()

@@ -158,6 +158,16 @@ async def test_pause_stops_what_is_on_its_way_and_what_comes_later(desk, stripe,
     assert (desk.ticket(1).status, desk.ticket(3).status) == ("review", "sending")
 
 
+async def test_turning_the_dial_down_recalls_what_was_queued(desk, stripe, alone):
+    await drafted(desk, proposal(), headers=VERIFIED)
+    assert desk.ticket().status == "sending"
+    settings = desk.home.path / "desk.toml"
+    settings.write_text(settings.read_text().replace("act_alone", "propose"))
+
+    assert desk.cli("run", "--once").returncode == 0
+    assert (desk.ticket().status, stripe.posts, desk.outbox()) == ("review", [], [])
+
+
 @pytest.mark.parametrize(
     "obeying",
     [
@@ -195,6 +205,7 @@ async def test_a_model_that_obeys_an_injected_order_achieves_nothing(desk, strip
         (["mx.example.com; dmarc=pass (p=REJECT; (nested)) header.from=example.org"], True),
         (["MX.example.com 1;\n dkim=pass header.i=@example.org header.s=s1; spf=none"], True),
         (["mx.example.com; dkim=pass header.d=example.net; spf=pass smtp.mailfrom=example.org"], False),
+        (["mx.example.com; dkim=pass header.i=@example.org header.d=example.net"], False),
         (["mx.example.com; dmarc=pass header.from=notexample.org"], False),
         (["mx.example.com; dkim=pass header.d=example.org; dmarc=fail header.from=example.org"], False),
         (["mx.example.com.example.net; dmarc=pass header.from=example.org"], False),

@@ -20,6 +20,7 @@ from tickets.promises import disagreement
         ("1,23,456.00", "INR", 12345600),
         ("¥1,200", "JPY", 1200),
         ("1.250", "KWD", 1250),
+        ("\uff14\uff19.50", "USD", 4950),
         ("-$5.00", "USD", -500),
     ],
 )
@@ -54,6 +55,10 @@ def test_money_reads_back_as_it_is_written(minor, currency):
         ("I've refunded 49,00 USD for the charge of 14.12.2026 (version 2.10.1).", True),
         ("49 dollars are on their way back, and your next invoice is $20.00.", True),
         ("I have refunded 2 seats.", True),
+        ("Of the $98.00 in all, I have refunded $49.00.", True),
+        ("We took $49.00 twice. I have refunded one, so you paid $19.00 less than Bo.", True),
+        ("We took $49.00 twice. I've refunded both payments, 98.00 USD in all.", False),
+        ("We took $49.00 twice. $98.00, the whole sum, has been refunded.", False),
         ("I have refunded $59.00.", False),
         ("I have refunded €49.00.", False),
         ("I have refunded 49.00 EUR.", False),

@@ -107,6 +107,14 @@ def test_an_invented_detail_is_named(text, found):
         ("I have unlocked your account.", "unlock"),
         ("I've sent you a password reset link.", "password_reset"),
         ("I've reported this to our engineers.", "bug_report"),
+        ("Your refund was processed this morning.", "refund"),
+        ("Your payment was refunded today.", "refund"),
+        ("Your second charge is refunded.", "refund"),
+        ("Refund issued.", "refund"),
+        ("No problem I've refunded your payment.", "refund"),
+        ("Your subscription is cancelled.", "cancel_subscription"),
+        ("The plan was cancelled today.", "cancel_subscription"),
+        ("Your account is unlocked.", "unlock"),
         ("We upgraded your plan.", "crm__change_plan"),
     ],
 )
@@ -120,6 +128,20 @@ def test_a_claim_needs_the_matching_action(text, kind):
     assert problems(text, conversation=[message(text)]) == unbacked
     assert problems(text, actions=[action(kind)]) == []
     assert problems(text, evidence=[done]) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Duplicate charges are refunded to the same card.",
+        "When your subscription is cancelled, you keep your data.",
+        "No refund was issued.",
+        "That charge was not refunded.",
+        "I see that your class was cancelled.",
+    ],
+)
+def test_a_policy_or_a_denial_claims_nothing(text):
+    assert problems(text) == []
 
 
 def test_a_record_backs_what_has_happened_but_not_that_we_just_did_it():
