@@ -10,6 +10,7 @@ from agents.library import Library
 from agents.supervisor import Supervisor
 from desk.home import Home
 from tickets.errors import DeskError
+from tickets.models import Claim
 from tickets.operations import work
 from tickets.store import Store
 
@@ -39,7 +40,7 @@ class Office:
             claim = work.claim_next(self._store, self._runner, self._supervisor.engine.name)
             if claim is None:
                 break
-            self._working.add(asyncio.create_task(self._supervisor.handle(self._store, claim)))
+            self._working.add(asyncio.create_task(self._handle(self._supervisor, claim)))
         busy = len(self._working)
         if busy:
             done, _ = await asyncio.wait(self._working, timeout=_WAIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
@@ -47,6 +48,12 @@ class Office:
             for task in done:
                 task.result()
         return busy
+
+    async def _handle(self, supervisor: Supervisor, claim: Claim) -> None:
+        await supervisor.handle(self._store, claim)
+        # Only the number and the outcome: a log is out of an erasure's reach.
+        ticket = self._store.tickets.get(claim.ticket_id)
+        log.info("Ticket %d: %s", ticket.id, ", ".join(filter(None, [ticket.status, ticket.reason])))
 
     async def _load(self) -> None:
         loop, config = asyncio.get_running_loop(), self._home.config

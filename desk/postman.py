@@ -1,6 +1,7 @@
 """Carries approved replies out of the desk: by SMTP, or into outbox/ when no server is set."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
@@ -12,6 +13,8 @@ from tickets.models import Approval, Reason
 from tickets.operations import delivery, triage
 from tickets.operations.delivery import Outgoing
 from tickets.store import Store
+
+log = logging.getLogger(__name__)
 
 NOTICE = "smtp"
 RETRY_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120)
@@ -57,7 +60,9 @@ class Postman:
             self._tell("")
         due = self._store.approvals.due(clock.now())
         for approval in due:
-            await self.deliver(approval.id, last_resort=True)
+            outcome = (await self.deliver(approval.id, last_resort=True)).outcome
+            if outcome is not Outcome.SKIPPED:
+                log.info("Ticket %d: reply %s", approval.ticket_id, outcome.name.lower())
         return len(due)
 
     async def deliver(self, approval_id: int, *, last_resort: bool = False) -> Delivery:

@@ -52,18 +52,21 @@ def _days(name: str | None, today: date) -> list[date]:
     week = [today + timedelta(days=ahead) for ahead in range(8)]
     if name in (None, "today", "tomorrow"):
         return {None: week, "today": week[:1], "tomorrow": week[1:2]}[name]
-    named = [day for day in week if len(name) >= 2 and _WEEKDAYS[day.weekday()].startswith(name)]
-    return named or [date.fromisoformat(name)]
+    return _called(name, week) or [date.fromisoformat(name)]
+
+
+def _called(name: str, days: list[date]) -> list[date]:
+    return [day for day in days if len(name) >= 2 and _WEEKDAYS[day.weekday()].startswith(name)]
 
 
 def earlier(text: str, now: datetime) -> datetime | None:
-    """Reads "7d", "today", "yesterday" or "2026-03-01"; None for anything else."""
+    """Reads "7d", "today", "yesterday", "mon" or "2026-03-01"; None for anything else."""
     if span := _span(text):
         return now - span
-    today = now.astimezone().date()
+    week = [now.astimezone().date() - timedelta(days=back) for back in range(7)]
+    days = {"today": week[:1], "yesterday": week[1:2]}.get(text) or _called(text, week)
     try:
-        day = {"today": today, "yesterday": today - timedelta(days=1)}.get(text) or date.fromisoformat(text)
-        return _local(day, time())
+        return _local(days[0] if days else date.fromisoformat(text), time())
     except (ValueError, OverflowError):
         return None
 

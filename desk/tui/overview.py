@@ -82,7 +82,7 @@ class OverviewScreen(Screen[int | None]):
         return [
             _card(
                 "Volume",
-                _figure(count(figures.opened, "new ticket"), f"{figures.replies:,} answered"),
+                _figure(count(figures.opened, "new ticket"), f"replies sent: {figures.replies:,}"),
                 _trend([day.opened for day in days]),
             ),
             _card(

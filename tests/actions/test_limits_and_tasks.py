@@ -199,3 +199,25 @@ async def test_dropping_an_action_on_the_command_line_needs_a_new_text(desk):
     done = desk.cli(*dropping, "--body-file", desk.write("reply.txt", "The second charge is correct."))
 
     assert (done.returncode, len(desk.outbox()), states(desk)) == (0, 1, [])
+
+
+async def test_a_refund_can_be_lowered_and_never_raised(desk):
+    await drafted(desk, proposal(), text="I have refunded $49.00.")
+    approving = ("approve", 1, "--version", 1, "--body-file", desk.write("reply.txt", "I have refunded $11."))
+    for amount in ("0", "49", "60", "some"):
+        assert "The amount" in desk.cli(*approving, "--lower-to", amount, "--confirm-amount", amount).stderr
+    assert desk.cli(*approving, "--lower-to", "11", "--confirm-amount", "11").returncode == 0
+
+    [task] = desk.store.actions.tasks()
+    assert (task.action.money.minor, task.leaves) == (1100, 3800)
+    assert task.action.effect.startswith("Refund 11.00 USD of charge ch_1")
+
+
+@pytest.mark.parametrize("targets", [("ch_1", "INV-1"), ("INV-1", "ch_1")])
+async def test_a_payment_refunded_under_its_other_id_draws_a_warning(desk, targets):
+    desk.write("records/invoices.csv", "email,id,charge_id,amount\nana@example.org,INV-1,ch_1,49.00\n")
+    await drafted(desk, proposal(target=targets[0]))
+    await see_through(desk)
+    await drafted(desk, proposal(target=targets[1]))
+
+    assert any("On ticket 1, this was done" in warning for warning in desk.draft(2).warnings)

@@ -32,3 +32,11 @@ def test_snooze_times(typed, meant):
 def test_what_is_no_future_time_is_refused(typed):
     with pytest.raises(DeskError, match=r"not a time|already passed"):
         when.later(typed, TUESDAY_NOON)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("2d", "05-31 12:00"), ("yesterday", "06-01 00:00"), ("tue", "06-02 00:00"), ("wednesday", "05-27 00:00")],
+)
+def test_times_to_search_since(typed, meant):
+    assert f"{when.earlier(typed, TUESDAY_NOON):%m-%d %H:%M}" == meant

@@ -79,6 +79,16 @@ async def test_a_draft_that_a_colleague_changed_is_not_approved_unseen(desk):
         assert desk.ticket().status == "review"
 
 
+async def test_a_lowered_refund_is_approved_only_once_the_reply_agrees(desk):
+    worked(desk, "Charged twice.", draft={"text": "I've refunded 49.00 USD.", "actions": [REFUND]})
+    async with operator(desk) as sam:
+        await sam.press("L", "2", "0", "enter")
+        assert "Refund 20.00 USD of ch_1." in sam.screen
+        await sam.press("y", "enter")
+        assert "The reply says 49.00 USD, but the action is for 20.00 USD" in sam.screen
+    assert desk.ticket().status == "review"
+
+
 async def test_money_needs_its_own_confirmation_and_the_reply_waits_for_the_task(desk):
     desk.configure("undo_seconds = 0")
     desk.write("records/charges.csv", "email,id,amount,currency\nana@example.org,ch_1,49.00,USD\n")

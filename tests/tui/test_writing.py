@@ -111,3 +111,5 @@ async def test_the_users_own_editor(desk, monkeypatch, tmp_path):
         monkeypatch.setenv("EDITOR", f"{sys.executable} '{script}' More.")
         await sam.press("E")
     assert desk.draft().text == "Answer.\nMore."
+    async with operator(desk) as sam:
+        assert "More." in sam.screen and "unsaved" not in sam.screen

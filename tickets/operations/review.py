@@ -38,7 +38,7 @@ def edit(
         kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
         edited = Draft.model_validate(kept | {"text": text.strip(), "warnings": warnings})
         if disagreement := promises.disagreement(edited.text, edited.actions):
-            raise Refused(f"{disagreement} Correct the reply, or drop the action.")
+            raise Refused(f"{disagreement} Correct the reply, lower the amount, or drop the action.")
         return steps.add_draft(store, ticket, actor, edited)
 
 
@@ -53,6 +53,32 @@ def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version
             raise Refused(f"The draft of ticket {ticket.id} has no action {index + 1}.")
         kept = draft.model_dump(include=set(Draft.model_fields))
         kept["warnings"].append(f"Dropped, so the reply must not promise it: {kept['actions'].pop(index)['effect']}")
+        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept))
+
+
+def lower_amount(store: Store, ticket_id: int, actor: str, amount: str, *, version: int | None = None) -> Ticket:
+    """Saves the next draft with a smaller refund or credit. Less than was checked is within every limit too."""
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        _refuse_if_sending(store, ticket)
+        _refuse_if_outdated(ticket, version)
+        draft = store.drafts.current(ticket)
+        pairs = acting.progress(store, ticket, draft) if draft else []
+        unpaid = [(action, action.money) for action, begun in pairs if action.money and begun is None]
+        if draft is None or len(unpaid) != 1:
+            raise Refused(f"The draft of ticket {ticket.id} must carry one refund or credit that has not begun.")
+        ((action, proposed),) = unpaid
+        try:
+            less = money.Money.parse(amount, proposed.currency)
+        except ValueError as error:
+            raise Refused(f"The amount cannot be read: {error}.") from error
+        if not 0 < less.minor < proposed.minor:
+            raise Refused(f"The amount must be above zero and below {proposed}.")
+        effect = action.effect.replace(str(proposed), str(less), 1)
+        lowered = action.model_copy(update={"money": less, "effect": effect})
+        kept = draft.model_dump(include=set(Draft.model_fields))
+        kept["actions"] = [lowered if each == action else each for each in draft.actions]
+        kept["warnings"].append(f"Lowered from {proposed}, so the reply must say {less}.")
         return steps.add_draft(store, ticket, actor, Draft.model_validate(kept))
 
 

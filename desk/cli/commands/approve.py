@@ -15,12 +15,14 @@ from tickets.errors import Refused
 @click.option("--body-file", type=click.Path(path_type=Path), metavar="FILE", help="Send this text instead.")
 @click.option("--confirm-amount", metavar="X", help="The money that its actions move in all, as in 49.00.")
 @click.option("--drop-action", type=click.IntRange(1), multiple=True, metavar="N", help="Leave out its Nth action.")
+@click.option("--lower-to", metavar="X", help="Refund or credit this much instead of what was proposed.")
 def command(
     ticket_id: int,
     version: int | None,
     body_file: Path | None,
     confirm_amount: str | None,
     drop_action: tuple[int, ...],
+    lower_to: str | None,
 ) -> None:
     """Approve a draft, carry out its actions and deliver it."""
     import asyncio
@@ -42,6 +44,8 @@ def command(
                 raise Refused(f"The draft carries an action: read it with `desk show {ticket_id}`, then add {flags}.")
             for number in sorted(set(drop_action), reverse=True):
                 version = review.drop_action(store, ticket_id, actor, number - 1, version=version).draft_version
+            if lower_to is not None:
+                version = review.lower_amount(store, ticket_id, actor, lower_to, version=version).draft_version
             if text is not None:
                 if version not in (None, store.tickets.get(ticket_id).draft_version):
                     raise Refused(f"Version {version} is not the current draft of ticket {ticket_id}.")
@@ -49,6 +53,8 @@ def command(
             approval = review.approve(store, ticket_id, actor, version=version, amount=confirm_amount)
             if drop_action and text is None:
                 raise Refused("The reply was written for that action; give one without it, with --body-file.")
+            if lower_to is not None and text is None:
+                raise Refused("The reply was written for the whole amount; give another, with --body-file.")
         draft = store.drafts.get(ticket_id, approval.version)
         for warning in draft.warnings if draft else []:
             say(f"Warning: {warning}", err=True)

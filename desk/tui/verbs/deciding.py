@@ -150,3 +150,15 @@ async def drop_action(bench: Workbench, dossier: Dossier) -> None:
     if index is not None:
         await session.write(review.drop_action, dossier.ticket.id, session.operator, index, version=draft.version)
         bench.tell("Dropped. Check that the reply no longer speaks of it.")
+
+
+@on_ticket("L", "lower amount", GROUP)
+async def lower_amount(bench: Workbench, dossier: Dossier) -> None:
+    """Refund or credit less than the draft proposes"""
+    session, draft = bench.session, dossier.draft
+    due = acting.to_confirm(session.store, dossier.ticket, draft) if draft else None
+    if draft is None or due is None:
+        raise Refused("The draft moves no money.")
+    if amount := await bench.ask(Prompt("Lower the amount", look.text(f"How much, instead of {due}?", look.DIM))):
+        await session.write(review.lower_amount, dossier.ticket.id, session.operator, amount, version=draft.version)
+        bench.tell("Lowered. e edits the reply to say so.")

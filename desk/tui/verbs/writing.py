@@ -116,7 +116,9 @@ def _save(store: Store, session: Session, writing: Writing, text: str) -> None:
 
 
 def keep_unsaved(store: Store, ticket_id: int, operator: str, unsaved: Edit | None) -> None:
-    if unsaved:
+    # The last keystroke can be reported after the save, as it always is when $EDITOR returns.
+    draft = store.drafts.current(store.tickets.get(ticket_id))
+    if unsaved and not (draft and draft.text == unsaved.text.strip()):
         edits.keep(store, ticket_id, operator, unsaved)
     else:
         edits.drop(store, ticket_id, operator)
