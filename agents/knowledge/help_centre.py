@@ -13,7 +13,7 @@ from agents.knowledge.progress import Report
 from agents.knowledge.ranking import NEAREST, Match, Ranking
 from agents.knowledge.requests import gist, specifics
 from agents.knowledge.settings import KnowledgeSettings
-from agents.knowledge.words import sentences, words
+from agents.knowledge.words import overlap, sentences, words
 from agents.reply import MORE
 from agents.tools import Query
 from tickets.models import Evidence
@@ -42,6 +42,19 @@ _UNWANTED = re.compile(
     r"(?:send|mention|use|quote|offer)|instead of|rather than|, not)\b[^,.;:]*",
     re.I,
 )
+# How an article opens the section for someone whom its first advice did not help.
+_NEXT_STEP = re.compile(
+    r"\b(?:still|persists?|(?:that|this|these|above)(?: steps)? (?:does|do|did)(?: not|n['’]t) (?:work|help|fix))\b",
+    re.I,
+)
+# The share of a passage's word pairs that a reply must hold to count as the same advice.
+_SAME_ADVICE = 0.6
+# A shorter passage could be in a reply by chance.
+_TELLING_WORDS = 5
+
+
+def was_sent(advice: str, replies: Collection[str]) -> bool:
+    return any(overlap(advice, reply) >= _SAME_ADVICE for reply in replies)
 
 
 def _name(source: str, number: int) -> str:
@@ -92,6 +105,17 @@ class HelpCentre:
             if match.source == source and (match.log_odds >= _LEANING or 2 * len(named & held) >= len(named)):
                 return True
         return not named
+
+    def is_spent(self, found: Evidence, sent: Collection[str]) -> bool:
+        """Whether these replies quote another part of the passage's article, and it is not the stated next step."""
+        article = self._ranking.article(found.source)
+        quoted = [
+            _name(found.source, number)
+            for number, passage in enumerate(article.passages if article else [])
+            if len(words(passage.text)) >= _TELLING_WORDS and was_sent(passage.text, sent)
+        ]
+        opening = " ".join([found.title.partition(" › ")[2], *sentences(found.text)[:1]])
+        return bool(quoted) and found.id not in quoted and not _NEXT_STEP.search(opening)
 
     def _matches(self, question: str, without: set[str]) -> list[Match]:
         return self._ranking.matches(question, self._embed(question) if self._embed else None, without)

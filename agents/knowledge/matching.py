@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from agents.knowledge.meaning import Embed
-from agents.knowledge.requests import gist, specifics
+from agents.knowledge.requests import gist, is_scene_setting, is_wish, specifics
 from agents.knowledge.words import keywords, sentences, terms
 
 MATCH = 0.68
@@ -84,6 +84,9 @@ def _same_mood(sentence: str, example: str) -> bool:
     if _SUPPOSED.search(sentence) and not _SUPPOSED.search(example):
         return False
     if _ORDER.match(example) and _DONE.search(sentence) and not _ORDER.search(sentence):
+        return False
+    # "I ordered last week" has every telling word of "Where is my order?", and asks nothing.
+    if is_wish(example) and is_scene_setting(sentence):
         return False
     asked, meant = ({word.lower() for word in _QUESTION.findall(text)} for text in (sentence, example))
     return not asked or not meant or bool(asked & meant)

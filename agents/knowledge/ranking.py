@@ -10,6 +10,7 @@ import math
 import zlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,7 @@ WORDS_ALONE = Weights(meaning=0, words=8.2, title=5.2, nothing=7.2)
 _PER_LOG_SIZE = 1.2
 _SIZES = (15, 250)
 _SHORTLIST = 12
+_REMEMBERED_TERMS = 20_000
 NEAREST = 3
 _K1, _B = 1.2, 0.75
 
@@ -75,8 +77,10 @@ class Ranking:
         self._terms, self._holders = (postings >> np.uint64(32)).astype(np.uint32), postings.astype(np.uint32)
         damping = _K1 * (1 - _B + _B * lengths / max(lengths.sum() / max(len(kept), 1), 1))
         self._strengths = counts / (counts + damping[self._holders])
+        # The terms of every shortlisted title and heading come up again in each search.
+        self._postings = lru_cache(_REMEMBERED_TERMS)(self._find)
 
-    def _postings(self, term: str) -> slice:
+    def _find(self, term: str) -> slice:
         code = np.uint32(_code(term))
         return slice(self._terms.searchsorted(code), self._terms.searchsorted(code, "right"))
 
@@ -130,6 +134,9 @@ class Ranking:
             return Match(self._sources[number], article, float(log_odds), by_passage)
 
         return [match(place) for place in np.argsort(-final, kind="stable")[:NEAREST] if final[place] > 0]
+
+    def article(self, source: str) -> Article | None:
+        return self._articles[self._sources.index(source)] if source in self._sources else None
 
     def _title_share(self, article: Article, asked: Collection[str]) -> float:
         headings = {"", *(passage.heading for passage in article.passages)}

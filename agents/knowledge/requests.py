@@ -57,6 +57,15 @@ _RESERVATION = re.compile(
     re.I,
 )
 _IMPERATIVE = re.compile(r"(?:now )?(?:add|cancel|change|close|delete|go ahead|refund|remove|send)\b", re.I)
+_PURCHASE = re.compile(
+    r"(?:i|we)(?:['’]ve| have)?(?: just| recently| accidentally)? "
+    r"(?:ordered|bought|purchased|placed|subscribed|signed up|joined)\b(?!.*(?:[,;]|\b(?:and|ago)\b)).*",
+    re.I,
+)
+# "I tried to export" tells the trouble, and not a remedy.
+_TRIED = re.compile(
+    r"\b(?:i|we)(?:['’]ve| have)? (?:already|(?:also )?tried(?! to\b))\b(.*?)(?=[,;]| (?:and|but)\b|$)", re.I
+)
 _PLEASANTRIES = frozenset(
     terms(
         """amazing appreciate appreciated awesome best brilliant charm cheers day everything exactly excellent
@@ -110,6 +119,25 @@ def specifics(text: str) -> set[str]:
 def is_wish(text: str) -> bool:
     """Whether the text asks for something, rather than only telling."""
     return _WISH.search(text) is not None
+
+
+def is_request(text: str) -> bool:
+    """A wish, or a bare order such as "Refund that one"."""
+    return is_wish(text) or _IMPERATIVE.match(text) is not None
+
+
+def is_scene_setting(sentence: str) -> bool:
+    """Whether it tells of a purchase and nothing more, as in "I ordered last week"."""
+    return bool(_PURCHASE.fullmatch(sentence)) and not is_wish(sentence) and not is_complaint(sentence)
+
+
+def already_tried(request: str, advice: str) -> str:
+    """The customer's sentence that says that they have done what the advice tells them to, if there is one."""
+    for sentence in sentences(gist(request)):
+        for done in map(specifics, _TRIED.findall(sentence)):
+            if 2 * len(done & specifics(advice)) > len(done):
+                return sentence
+    return ""
 
 
 def is_complaint(text: str) -> bool:

@@ -19,6 +19,8 @@ class Query:
     """The ids of evidence that a reviewer turned down."""
     live: Sequence[Evidence] = ()
     """What the worker's connectors hold on this customer."""
+    mail: str = ""
+    """The whole request, of which `text` may be one ask."""
 
 
 class Tool(Protocol):

@@ -13,6 +13,7 @@ from agents.actions.kinds import CANCEL, CREDIT, KINDS, REFUND
 from agents.knowledge.matching import MATCH, similarity
 from agents.knowledge.meaning import Embed
 from agents.tools import Query
+from agents.tools.choosing import Unmet, amount_doubts, choose
 from agents.tools.conditions import Condition
 from agents.tools.records import ID_COLUMNS, STRIPE_COLUMNS, Records, Table
 from agents.watch import Watched
@@ -20,6 +21,11 @@ from tickets import money, toml
 from tickets.errors import DeskError
 from tickets.models import Evidence, Proposal
 from tickets.settings import Section
+
+UNMET = "unmet"
+"""The kind of evidence that says why a matching procedure does not apply."""
+WARNING = "warning"
+"""The field of a filled-in procedure that says what to check before its action is approved."""
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -103,39 +109,54 @@ class Procedures:
         return next((procedure for _, procedure in self._matches(text)), None)
 
     def look_up(self, query: Query) -> list[Evidence]:
+        """The nearest procedure that applies, with its row; or else why each that matches does not."""
+        unmet = []
         for path, procedure in self._matches(f"{query.text}\n{query.hint}".strip()):
-            name = f"procedure:{path.stem}"
-            if procedure.worker != query.worker or name in query.rejected:
+            if procedure.worker != query.worker or f"procedure:{path.stem}" in query.rejected:
                 continue
-            row = self._row(procedure, query) if procedure.record else None
-            cells = {"email": query.customer, **(row.fields if row else {})}
-            if (procedure.record and not row) or not all(cells.get(column) for _, column in procedure.placeholders()):
-                continue
-            filled = Evidence(
-                id=name,
-                kind="procedure",
-                source=path.name,
-                title=procedure.title,
-                text=_fill(procedure.reply, {column: _for_a_letter(cell) for column, cell in cells.items()}),
-                rests_on=[row.id] if row else [],
-                action=_proposal(procedure, cells, row),
-            )
-            return [filled, row] if row else [filled]
-        return []
-
-    def _row(self, procedure: Procedure, query: Query) -> Evidence | None:
-        """The customer's newest row that meets every condition."""
-        live = [row for row in query.live if row.source == procedure.record]
-        table = self._records.tables.get(procedure.record) or Table({query.customer: live[::-1]})
-        conditions = list(map(Condition.parse, procedure.when))
-        for row in table.of_customer(query.customer):
-            cells = {"email": query.customer, **row.fields}
             try:
-                if all(c.holds(cells.get(c.column, ""), table.column(c.column)) for c in conditions):
-                    return row
-            except ValueError as error:
-                raise DeskError(f"The record {row.title}: {error}.") from error
-        return None
+                return self._filled(path, procedure, query)
+            except Unmet as why:
+                unmet.append(_unmet(path, procedure, why))
+        return unmet
+
+    def _filled(self, path: Path, procedure: Procedure, query: Query) -> list[Evidence]:
+        choice = choose(self._table(procedure, query), query, procedure.when) if procedure.record else None
+        row = choice.row if choice else None
+        cells = {"email": query.customer, **(row.fields if row else {})}
+        if empty := [column for _, column in procedure.placeholders() if not cells.get(column)]:
+            raise Unmet(f"there is no {empty[0]} to fill in")
+        action = _proposal(procedure, cells, row)
+        doubts = list(choice.doubts) if choice and action else []
+        if action and action.kind in (REFUND, CREDIT):
+            doubts += amount_doubts(query, action.amount or cells.get("amount", ""))
+        filled = Evidence(
+            id=f"procedure:{path.stem}",
+            kind="procedure",
+            source=path.name,
+            title=procedure.title,
+            text=_fill(procedure.reply, {column: _for_a_letter(cell) for column, cell in cells.items()}),
+            fields={WARNING: " ".join(doubts)} if doubts else {},
+            rests_on=[row.id] if row else [],
+            action=action,
+        )
+        return [filled, row] if row else [filled]
+
+    def _table(self, procedure: Procedure, query: Query) -> Table:
+        live = [row for row in query.live if row.source == procedure.record]
+        return self._records.tables.get(procedure.record) or Table({query.customer: live[::-1]})
+
+
+def _unmet(path: Path, procedure: Procedure, why: Unmet) -> Evidence:
+    return Evidence(
+        id=f"{UNMET}:{path.stem}",
+        kind=UNMET,
+        source=path.name,
+        title=procedure.title,
+        text=f"The procedure “{procedure.title}” matches, but {why}.",
+        # Without fields, the checks would read a failed "status = refunded" in the text as proof of a refund.
+        fields={"applies": "no"},
+    )
 
 
 def _action_fault(procedure: Procedure, source: str, columns: Collection[str] | None) -> Fault | None:

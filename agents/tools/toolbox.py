@@ -22,6 +22,8 @@ class Toolbox:
         self._trail = trail
         self._live: dict[str, list[Evidence]] = {}
         self.seen: dict[str, Evidence] = {}
+        self.mail = ""
+        """The whole request, for an engine that looks up one ask at a time and reads no records itself."""
 
     def of(self, worker: Worker) -> list[Tool]:
         """Ask only after `beforehand`, which is where a connector is first reached. So too for `actions_of`."""
@@ -43,7 +45,7 @@ class Toolbox:
             outside = await asyncio.to_thread(self.connectors.obvious_tools, worker.name)
             self._live[worker.name] = await self._run(worker, outside, Query(self._customer, worker.name, ""))
         live = self._live[worker.name]
-        query = Query(self._customer, worker.name, text, hint, rejected, live)
+        query = Query(self._customer, worker.name, text, hint, rejected, live, self.mail)
         found = await self._run(worker, [self._tools[name] for name in worker.tools], query)
         return self._keep([*found, *live, *self._earlier_actions()])
 

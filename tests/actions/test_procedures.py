@@ -4,13 +4,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from agents import claims
 from agents.tools import Query
 from agents.tools.procedures import Procedures
 from agents.tools.records import Records
 from tickets import clock
 from tickets.errors import DeskError
 
-ASK = "Please refund my last charge"
+ASK = "Please refund my charge"
 HEAD = f'worker = "billing"\nexamples = ["{ASK}"]\n'
 
 
@@ -31,9 +32,13 @@ def look_up(tmp_path, monkeypatch):
     return look_up
 
 
+def applies(found):
+    return any(evidence.kind == "procedure" for evidence in found)
+
+
 def holds(look_up, condition, cell, other=""):
     table = f"email;id;x\nana@example.org;1;{cell}\nbo@example.net;2;{other}\n"
-    return bool(look_up(f'record = "charges"\nwhen = ["{condition}"]\nreply = "Yes."', table))
+    return applies(look_up(f'record = "charges"\nwhen = ["{condition}"]\nreply = "Yes."', table))
 
 
 @pytest.mark.parametrize(
@@ -113,8 +118,80 @@ def test_when_a_procedure_does_not_apply(look_up, more):
         "email,amount\nana@example.org,5\nbo@example.net,\n,7\n",
     )
 
-    assert look_up(procedure, table)
-    assert look_up(procedure, table, **more) == []
+    assert applies(look_up(procedure, table))
+    assert not applies(look_up(procedure, table, **more))
+
+
+REFUND = 'record = "charges"\nwhen = ["date within 30 days"]\nreply = "Done."\naction = "refund"'
+CHARGES = """email,id,order,date,amount
+ana@example.org,ch_a1,INV-1001,2026-01-09,30.00
+ana@example.org,ch_b2,INV-1002,2026-03-05,18.50
+ana@example.org,ch_c3,INV-1003,2026-03-12,64.00
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "charge", "warning"),
+    [
+        ("of £18.50 from 5 March.", "ch_b2", ""),
+        ("of 18,50.", "ch_b2", ""),
+        ("from March 5th.", "ch_b2", ""),
+        ("from 05/03/2026.", "ch_b2", ""),
+        ("ch_b2.", "ch_b2", ""),
+        ("for inv-1002.", "ch_b2", ""),
+        ("for order #1002.", "ch_b2", ""),
+        ("from 5 March, not the one from 12 March.", "ch_b2", ""),
+        ("from 5 March. The one from 12 March was fine.", "ch_b2", ""),
+        (", the last one.", "ch_c3", ""),
+        (".", "ch_c3", "Several records fit"),
+        ("from March.", "ch_c3", "Several records fit"),
+        (". I paid on 5 March.", "ch_b2", "Several records fit"),
+        ("from 2 February.", "ch_c3", "2 February, which is not the date of ch_c3"),
+        ("ch_b2. Just £11 of it.", "ch_b2", "names £11, but this pays 18.50"),
+        ("ch_b2, but only half.", "ch_b2", "only a part"),
+    ],
+)
+def test_the_row_is_the_one_that_the_mail_names_and_a_doubt_is_told(look_up, words, charge, warning):
+    filled, row = look_up(REFUND, CHARGES, text=f"{ASK} {words}")
+
+    assert (row.fields["id"], bool(filled.fields)) == (charge, bool(warning))
+    assert warning in filled.fields.get("warning", "")
+
+
+@pytest.mark.parametrize(
+    ("words", "why"),
+    [
+        ("of £30", "ch_a1 fails “date within 30 days” (its date is 2026-01-09)"),
+        ("from January", "ch_a1 fails"),
+        ("for INV-1001", "ch_a1 fails"),
+        ("for INV-2000", "INV-2000 is not among"),
+        ("for order 2000", "2000 is not among"),
+        ("ch_b2 and ch_c3", "names several records"),
+        ("of £18.50 from 12 March", "names several records"),
+    ],
+)
+def test_no_other_row_stands_in_for_the_one_named(look_up, words, why):
+    (unmet,) = look_up(REFUND, CHARGES, text=f"{ASK} {words}")
+
+    assert (unmet.kind, unmet.action) == ("unmet", None)
+    assert why in unmet.text
+
+
+def test_the_last_charge_is_the_last_by_date_even_if_it_does_not_fit(look_up):
+    table = "email,id,date,amount\nana@example.org,b,2026-03-12,150\nana@example.org,a,2026-03-05,20\n"
+    (unmet,) = look_up(REFUND.replace("date within 30 days", "amount < 99"), table, text="Please refund my last charge")
+
+    assert "b fails “amount < 99”" in unmet.text
+
+
+def test_a_failed_condition_backs_no_claim(look_up):
+    found = look_up('record = "charges"\nwhen = ["x = refunded"]\nreply = "Yes."', "email,x\nana@example.org,paid\n")
+
+    assert claims.unbacked("Your payment has been refunded.", "", found, [])
+
+
+def test_an_operator_can_name_the_row(look_up):
+    assert look_up(REFUND, CHARGES, text=f"{ASK} ch_c3.", hint="Use ch_b2")[1].fields["id"] == "ch_b2"
 
 
 def test_an_mcp_tool_as_the_action(look_up):

@@ -18,6 +18,21 @@ worker = "billing"
 examples = ["I was charged twice.", "You billed me double."]
 reply = "Sorry: our bank returns a duplicate payment by itself."
 """
+REFUND = """
+title = "Small refund"
+worker = "billing"
+examples = ["Please refund my last payment", "I would like my money back"]
+record = "charges"
+when = ["amount <= 100"]
+reply = "I have refunded ${amount}."
+action = "refund"
+"""
+TRACK = 'worker = "account"\nexamples = ["Where is my order?"]\nreply = "Orders take two days."'
+CHARGES = """email,id,date,amount
+ana@example.org,ch_1,2026-01-09,150.00
+ana@example.org,ch_2,2026-03-05,18.50
+ana@example.org,ch_3,2026-03-12,64.00
+"""
 REMINDERS = "Our clients never get their SMS reminders."
 CANCELLING = "How do I cancel my subscription?"
 
@@ -172,10 +187,60 @@ async def test_advice_that_did_not_help_is_not_sent_again(stocked, routed):
     assert (ticket.reason, stocked.draft()) == (Reason.NO_ANSWER, None)
 
 
-async def test_a_follow_up_without_a_topic_gets_the_next_step_on_the_earlier_one(stocked, routed):
+async def test_a_follow_up_does_not_get_more_of_the_article_that_did_not_help(stocked, routed):
     routed(account=0.99)
     await answered_and_followed_up(stocked, "I forgot my password. How do I reset it?", "I tried, but nothing happens.")
-    assert "Look in your spam folder" in stocked.draft().text
+    assert stocked.draft() is None
+    assert "already answered from password.md" in stocked.escalation().detail
+
+
+async def test_advice_that_the_customer_has_tried_is_flagged(stocked, routed):
+    routed(account=0.99)
+    await handled(stocked, "The password reset email never arrives. I've already checked spam.")
+    assert stocked.draft().warnings == ["The customer may have tried this already: “I've already checked spam.”"]
+
+
+@pytest.fixture
+def shop(stocked, routed):
+    routed(billing=0.99)
+    stocked.write("procedures/refund.toml", REFUND)
+    stocked.write("procedures/track.toml", TRACK)
+    stocked.write("records/charges.csv", CHARGES)
+    return stocked
+
+
+@pytest.mark.parametrize(
+    ("body", "target", "warnings"),
+    [
+        ("Please refund my payment of $18.50 from 5 March.", "ch_2", []),
+        ("I ordered by mistake last week. Please refund my last payment.", "ch_3", []),
+        (
+            "Please refund my last payment. Only $11 of it.",
+            "ch_3",
+            ["The mail names $11, but this pays 64.00: check the amount."],
+        ),
+        (
+            "I would like my money back.",
+            "ch_3",
+            ["Several records fit, and the request does not say plainly which: check ch_3."],
+        ),
+    ],
+)
+async def test_a_refund_is_of_the_charge_meant_or_says_that_it_may_not_be(shop, body, target, warnings):
+    assert (await handled(shop, body)).status == "review"
+    assert ([action.target for action in shop.draft().actions], shop.draft().warnings) == ([target], warnings)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Please refund my payment from January.",
+        "I would like my money back. Separately, where can I download the invoice from January?",
+    ],
+)
+async def test_an_escalation_names_the_procedure_and_the_condition_that_failed(shop, body):
+    assert (await handled(shop, body)).reason is Reason.NO_ANSWER
+    assert "“Small refund” matches, but ch_1 fails “amount <= 100” (its amount is 150.00)." in shop.escalation().detail
 
 
 async def test_a_follow_up_on_something_else_is_not_answered_from_the_earlier_topic(stocked, routed):

@@ -8,11 +8,16 @@ from agents import reply
 from agents.case import Assignment, Case, own_words
 from agents.config import AgentsConfig
 from agents.engines.local.asks import Reader
+from agents.knowledge.help_centre import was_sent
 from agents.knowledge.meaning import likeness
-from agents.knowledge.requests import gist, is_vague, specifics
+from agents.knowledge.requests import already_tried, gist, is_vague, specifics
 from agents.library import Library
 from agents.plan import Answer, Ask, Finding
+from agents.tools.procedures import UNMET, WARNING
 from tickets.models import Direction, Evidence
+from tickets.text import one_line
+
+NOTHING_FITS = "No procedure applies, and no article clearly fits."
 
 # How much nearer an operator's words must be to one ask than to another, to be about that one alone.
 _CLEARLY_NEARER = 0.15
@@ -30,14 +35,35 @@ class Answerer:
         for ask in self.assignment.asks:
             found = self.assignment.evidence[ask.id]
             source = await self._unchallenged(ask) or self._clear(found) or await self._in_context(ask, found)
-            if source is None:
+            why = self._spent(source) if source else _why_not(found)
+            if source is None or why:
                 nearest = [evidence.id for evidence in found if evidence.kind == "article"]
-                why = "No procedure applies, and no article clearly fits."
                 answers.append(Answer(ask=ask.id, answered=False, text=why, evidence=nearest))
                 continue
             answers.append(Answer(ask=ask.id, answered=True, text=source.text, evidence=[source.id, *source.rests_on]))
             actions += [source.action] if source.action else []
+            self._warn(source)
         return Finding(answers=answers, actions=actions)
+
+    def _spent(self, source: Evidence) -> str:
+        """Why more of an article that did not help is no answer. An operator who asks for it is believed."""
+        if source.kind != "article" or self.case.guidance.feedback:
+            return ""
+        if not self.library.help_centre.is_spent(source, self._sent):
+            return ""
+        return f"We already answered from {source.source}, and the customer wrote again."
+
+    def _warn(self, source: Evidence) -> None:
+        if warning := source.fields.get(WARNING):
+            self.case.trail.warnings.add(warning)
+        # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
+        is_new_advice = source.kind == "article" and not was_sent(reply.without_link(source.text), self._sent)
+        if is_new_advice and (said := already_tried(self.case.request, source.text)):
+            self.case.trail.warnings.add(f"The customer may have tried this already: “{one_line(said, 160)}”")
+
+    @property
+    def _sent(self) -> list[str]:
+        return [message.text for message in self.case.conversation if message.direction is Direction.OUT]
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
         """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
@@ -47,7 +73,7 @@ class Answerer:
 
     @property
     def _is_follow_up(self) -> bool:
-        return any(message.direction is Direction.OUT for message in self.case.conversation)
+        return bool(self._sent)
 
     async def _look_up(self, text: str, rejected: Collection[str]) -> Evidence | None:
         return self._clear(await self.case.tools.beforehand(self.assignment.worker, text, "", rejected))
@@ -92,3 +118,7 @@ class Answerer:
         nearest = max(likeness(embed, feedback, quote) for quote in self._quotes())
         is_alone = len(self._quotes()) == 1
         return not is_alone and nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER
+
+
+def _why_not(found: list[Evidence]) -> str:
+    return " ".join(evidence.text for evidence in found if evidence.kind == UNMET) or NOTHING_FITS

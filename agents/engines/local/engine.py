@@ -6,17 +6,14 @@ from agents import reply
 from agents.board import Board
 from agents.case import Assignment, Case
 from agents.config import AgentsConfig
-from agents.engines.local.answering import Answerer
+from agents.engines.local.answering import NOTHING_FITS, Answerer
 from agents.engines.local.asks import Reader
+from agents.knowledge.help_centre import was_sent
 from agents.knowledge.requests import gist, is_thanks, is_vague
-from agents.knowledge.words import overlap
 from agents.library import Library
 from agents.plan import Answer, Ask, Concern, Decision, Finding, MissedAsk, Opinion, Plan, Revision, Task, Verdict
 from tickets.models import Direction, Draft
 from tickets.text import one_line
-
-# The share of an answer's word pairs that an earlier reply must hold to count as the same advice.
-_SAME_ADVICE = 0.6
 
 
 class LocalEngine:
@@ -27,7 +24,7 @@ class LocalEngine:
         self._library = library
 
     async def plan(self, case: Case) -> Plan:
-        routing = case.routing
+        routing, case.tools.mail = case.routing, case.request
         if _only_thanks(case):
             return _plan_for_thanks(case)
         topics = await asyncio.to_thread(Reader(self._library, case).topics, self._config.supervisor.confident)
@@ -61,7 +58,7 @@ class LocalEngine:
         if missed := await asyncio.to_thread(self._missed, case, board):
             return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=missed)
         asks = [ask.id for ask in board.plan.asks]
-        unanswered = [ask for ask, _, answer in board.answers() if not (answer and answer.answered)]
+        unanswered = [ask for ask, _, answer in board.answers() if _is_open(answer)]
         if not unanswered:
             text = reply.joined(self._config, case.ticket, board)
             return Verdict(decision=Decision.APPROVE, reason="Every ask is covered.", reply=text, answered=asks)
@@ -71,8 +68,10 @@ class LocalEngine:
         part = "this" if len(unanswered) == len(asks) else f"{len(unanswered)} of the {len(asks)} asks"
         other = "other " if case.guidance.feedback or any(board.rejected.values()) else ""
         excuse = " The local engine can only quote: it cannot rewrite." if case.guidance.feedback else ""
-        reason = f"No {other}procedure or article clearly answers {part}.{excuse}"
-        return Verdict(decision=Decision.ESCALATE, reason=reason)
+        whys = [answer.text if answer else NOTHING_FITS for _, _, answer in board.answers() if _is_open(answer)]
+        general = f"No {other}procedure or article clearly answers {part}."
+        reasons = [general] * (NOTHING_FITS in whys) + [why for why in dict.fromkeys(whys) if why != NOTHING_FITS]
+        return Verdict(decision=Decision.ESCALATE, reason=" ".join(reasons) + excuse)
 
     def _missed(self, case: Case, board: Board) -> list[MissedAsk]:
         """Looks once, and never against a person's choice of workers."""
@@ -89,6 +88,10 @@ class LocalEngine:
 
     async def close(self) -> None:
         """It holds nothing open."""
+
+
+def _is_open(answer: Answer | None) -> bool:
+    return not (answer and answer.answered)
 
 
 def _sent(case: Case) -> list[str]:
@@ -121,5 +124,5 @@ def _repeated_advice(case: Case, board: Board) -> list[Revision]:
         )
         for _, worker, answer in board.answers()
         if answer and answer.answered and answer.evidence
-        if any(overlap(reply.without_link(answer.text), earlier) >= _SAME_ADVICE for earlier in _sent(case))
+        if was_sent(reply.without_link(answer.text), _sent(case))
     ]
