@@ -15,7 +15,7 @@ from desk import views
 from tickets import clock
 from tickets.audit.output import replacing
 from tickets.errors import DeskError
-from tickets.mail import compose
+from tickets.mail import compose, threads
 from tickets.models import Direction, Message, Ticket
 from tickets.store import Store
 from tickets.store.export import is_erased, unmerged_tickets
@@ -37,6 +37,8 @@ class Letter:
     message: Message
     raw: bytes | None
     files: list[bytes]
+    origin: str
+    """Lets this desk know the message again, should the export be imported here."""
 
 
 Conversations = Iterator[tuple[Ticket, list[Letter]]]
@@ -47,6 +49,8 @@ def export(store: Store, target: Path) -> tuple[int, int]:
     write = _WRITERS.get(target.suffix.lower())
     if write is None:
         raise DeskError(f"{target} has to end in .jsonl, .mbox or .csv, which says what format to write.")
+    if target.is_file():
+        raise DeskError(f"{target} exists; name another file, or remove it first.")
     tickets = messages = 0
 
     def conversations() -> Conversations:
@@ -70,7 +74,8 @@ def _letters(store: Store, ticket_id: int) -> Iterator[Letter]:
         raw, files = store.journal.resolve([added.fields["raw"], added.fields["files"]])
         kept = [(file, data) for file, data in zip(message.attachments, files, strict=False) if data is not ERASED]
         message = message.model_copy(update={"attachments": [file for file, _ in kept]})
-        yield Letter(message, None if raw is ERASED else raw, [data for _, data in kept])
+        origin = threads.origin(store, added.seq)
+        yield Letter(message, None if raw is ERASED else raw, [data for _, data in kept], origin)
 
 
 def _json_lines(store: Store, conversations: Conversations, file: BinaryIO) -> None:
@@ -85,6 +90,7 @@ def _as_json(letter: Letter) -> dict[str, object]:
     return message.model_dump(include=same) | {
         "from": message.sender or None,
         "name": message.sender_name,
+        "desk_origin": letter.origin,
         "date": clock.iso(message.date),
         "full_text": message.full_text or message.text,
         "attachments": [
@@ -95,7 +101,7 @@ def _as_json(letter: Letter) -> dict[str, object]:
 
 
 def _mbox(store: Store, conversations: Conversations, file: BinaryIO) -> None:
-    """The mboxrd kind. Three headers of our own carry what a mail does not say."""
+    """The mboxrd kind. Four headers of our own carry what a mail does not say."""
     for ticket, letters in conversations:
         # Keyed, so that the tickets of two desks stay apart when both are imported into a third.
         thread = store.messages.fingerprint("export", str(ticket.id)).hex()
@@ -106,7 +112,8 @@ def _mbox(store: Store, conversations: Conversations, file: BinaryIO) -> None:
             raw = (letter.raw or compose.render(message, letter.files)).replace(b"\r\n", b"\n")
             file.write(
                 f"From desk-export {time.asctime(message.date.utctimetuple())}\nX-Desk-Thread: {thread}\n"
-                f"X-Desk-Direction: {message.direction}\nX-Desk-Status: {ticket.status}\n".encode()
+                f"X-Desk-Direction: {message.direction}\nX-Desk-Status: {ticket.status}\n"
+                f"X-Desk-Origin: {letter.origin}\n".encode()
             )
             raw = re.sub(rb"\AFrom [^:\n][^\n]*\n", b"", raw)  # A saved mail may begin with a separator of its own.
             file.write(re.sub(rb"(?m)^(>*From )", rb">\1", raw.removesuffix(b"\n")) + b"\n\n")

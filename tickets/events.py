@@ -7,7 +7,7 @@ never rename one.
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar, Self
 
@@ -53,6 +53,15 @@ class MessageAdded(Event):
     mail: Content
     raw: Content | None
     files: list[Content]
+    fingerprint: str | None = None
+    """The keyed hash by which a second copy is recognised. None for what was written at this desk."""
+
+
+@dataclass(frozen=True)
+class Addressed(Event):
+    """The customer is not the first recipient of the mail that opened the ticket, as that one is the desk itself."""
+
+    customer: Content
 
 
 # The AI's work
@@ -232,6 +241,8 @@ class Erased(Event):
     """The ids of the content that was deleted."""
     whole: bool
     """False when the ticket is another customer's, and lost only what held the erased person's words or address."""
+    subjects: list[str] = field(default_factory=list)
+    """`ID:HASH` for each action whose content went: the keyed hash that keeps it from being done again."""
 
 
 @dataclass(frozen=True)

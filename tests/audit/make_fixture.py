@@ -23,7 +23,7 @@ from tickets.audit.erase import erase
 from tickets.audit.narrate import TITLES
 from tickets.audit.replay import as_json
 from tickets.events import Content
-from tickets.models import ActionState, Arrival, Mail, Priority, Reason
+from tickets.models import ActionState, Arrival, Direction, Mail, Priority, Reason
 from tickets.operations import acting, delivery, intake, pausing, review, triage, work
 from tickets.store import edits, mailboxes
 
@@ -98,6 +98,8 @@ def with_the_rest(desk):
     store = desk.store
     desk.mail("I am away.", sender="fay@example.net", Auto_Submitted="auto-replied")
     intake.receive(store, desk.config.desk, Arrival(Mail(subject="A row", text="It has no sender.")), imported=True)
+    ours = Mail(direction=Direction.OUT, to=["support@example.com", "gus@example.net"], subject="News", text="Hello.")
+    intake.receive(store, desk.config.desk, Arrival(ours), imported=True)
     pausing.pause(store, "sam")
     pausing.resume(store, "sam")
     pausing.pause(store, "kim")

@@ -18,7 +18,7 @@ from tickets.audit.verify import verify
 from tickets.errors import DeskError
 from tickets.importers.run import import_paths
 from tickets.models import Arrival, Mail
-from tickets.operations import intake, triage
+from tickets.operations import intake, review, triage
 from tickets.store import Store
 
 
@@ -156,3 +156,47 @@ def test_the_export_command(desk, tmp_path):
     refused = desk.cli("export", tmp_path / "all.xlsx")
     assert (refused.returncode, ".jsonl, .mbox or .csv" in refused.stderr) == (1, True)
     assert [(path.name, stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.glob("*all*")] == [("all.CSV", 0o600)]
+
+
+def test_an_export_replaces_no_file(desk):
+    desk.mail("Hello")
+    records = desk.write("records/charges.csv", "email,id\n")
+    refused = desk.cli("export", records)
+    assert (refused.returncode, "exists" in refused.stderr, records.read_text()) == (1, True, "email,id\n")
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "mbox"])
+def test_a_desk_knows_its_own_export(desk, second, tmp_path, ending):
+    rows = tmp_path / "rows.jsonl"
+    rows.write_text('{"id": "70", "from": "q@example.org", "body": "Why?"}\n{"body": "How?", "reply": "So."}\n')
+    import_paths(desk.store, desk.config.desk, [rows])
+    triage.add_note(desk.store, 1, "sam", "Rang them.")
+    audit.send(desk, review.edit(desk.store, 1, "sam", "Because.").id)
+    target = tmp_path / f"all.{ending}"
+    export(desk.store, target)
+    report = import_paths(desk.store, desk.config.desk, [target])
+    assert (report.messages, report.duplicates, report.rejected) == (0, 5, [])
+    erase(desk.store, desk.home.outbox, "q@example.org", "sam")
+    assert import_paths(desk.store, desk.config.desk, [target]).messages == 0
+    second.mail("Another desk's first event.")
+    assert import_paths(second.store, second.config.desk, [target]).messages == 5
+    assert verify(desk.store).damage == verify(second.store).damage == []
+
+
+def test_a_restored_desk_leaves_earlier_replies_in_the_outbox(second, tmp_path):
+    back_up(second.store, tmp_path / "backup.db")
+    audit.send(second, second.drafted(sender="bo@example.net", text="Reply to Bo"))
+    with Store(tmp_path / "backup.db") as store:
+        restored = Desk(second.home, store)
+        audit.send(restored, restored.drafted(sender="cy@example.net", text="Reply to Cy"))
+        assert [path.read_text().split()[-1] for path in restored.outbox()] == ["Bo", "Cy"]
+        erase(store, restored.home.outbox, "cy@example.net", "sam")
+        assert [path.read_text().split()[-1] for path in restored.outbox()] == ["Bo"]
+
+
+def test_a_case_file_makes_its_folder(desk, tmp_path):
+    desk.mail("Hello")
+    folder = tmp_path / "cases" / "march"
+    assert desk.cli("audit", "export", 1, "--into", folder).returncode == 0
+    assert sorted(path.name for path in folder.iterdir()) == ["case-1.html", "case-1.json"]
+    assert "could not be made" in desk.cli("audit", "export", 1, "--into", folder / "case-1.html").stderr

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support import audit
+from tests.support import acting, audit
 from tests.support.audit import files_holding
 from tests.support.messages_api import MessagesApi
 from tickets.audit.erase import erase
@@ -79,12 +79,75 @@ def test_amounts_times_and_approvers_stay(desk):
     assert (shown["status"], shown["customer"], shown["messages"][0]["text"]) == ("resolved", None, "[erased]")
 
 
-@pytest.mark.parametrize("other", ["jo.zed.q@wombat.example", "xzed.q@wombat.example", "zed.q@wombat.example.org"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        *(start + ADDRESS for start in ("jo.", "x", "o'", "jo_", "r&", "to=", "jo--")),
+        f"{ADDRESS}.org",
+        f"{ADDRESS}-mail.org",
+    ],
+)
 def test_a_longer_address_is_somebody_else(desk, other):
-    desk.drafted(sender=other)
+    audit.send(desk, desk.drafted(f"Write to {other}.", sender=other))
     before = desk.events()
     erase(desk.store, desk.home.outbox, ADDRESS, "kim")
-    assert desk.events() == before
+    assert (desk.events(), len(desk.outbox()), verify(desk.store).damage) == (before, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("written", "left"),
+    [
+        (f"See {ADDRESS}--he knows.", "See [erased]--he knows."),
+        (f"See\n'{ADDRESS}' or\n-{ADDRESS}", "See\n'[erased]' or\n-[erased]"),
+        (f"See _{ADDRESS}_", "See _[erased]_"),
+        (f"请联系{ADDRESS}谢谢", "请联系[erased]谢谢"),
+        ("https://x.test/?e=zed.q%40wombat.example", "https://x.test/?e=[erased]"),
+        (f"My colleague is {ZED}, on leave.", "My colleague is [erased] <[erased]>, on leave."),
+        (f'Ask "quillfeather, zedekiah" <{ADDRESS}>', "Ask [erased] <[erased]>"),
+        (f"Ask for Zedekiah van Quillfeather <{ADDRESS}>", "Ask for [erased] <[erased]>"),
+    ],
+)
+def test_the_address_goes_however_it_is_written(desk, written, left):
+    desk.mail(written)
+    erase_zed(desk)
+    assert desk.store.messages.conversation(1)[0].text == left
+
+
+def test_an_address_beyond_ascii_goes_in_any_case(desk):
+    raw = "From: bo@example.net\nCc: Émile@wombat.example\nSubject: Hi\n\nAsk ÉMILE@wombat.example.\n".encode()
+    intake.receive(desk.store, desk.config.desk, parse(raw))
+    erase(desk.store, desk.home.outbox, "Émile@wombat.example", "kim")
+    assert (files_holding(desk.home.path, "wombat"), verify(desk.store).damage) == (set(), [])
+
+
+def test_their_name_is_not_cut_out_of_anothers_address(desk):
+    desk.mail("Hello.", sender=f"jo <{ADDRESS}>")
+    desk.mail("Hello.", sender="jo.smith@example.net", Cc=ADDRESS)
+    erase_zed(desk)
+    assert desk.store.messages.conversation(2)[0].sender == "jo.smith@example.net"
+
+
+def test_the_command_names_the_tickets_that_a_person_has_to_read(desk):
+    desk.mail("My xylophone.", sender=ZED)
+    desk.mail(f"FYI\n\n---------- Forwarded message ---------\nFrom: {ZED}\n\nMy xylophone.", sender="bo@example.net")
+    desk.mail("Nothing of his.", sender="cy@example.net")
+    desk.mail("ZEDEKIAH QUILLFEATHER sent me.", sender="di@example.net")
+    for confirmation in ([], ["--yes"]):
+        assert "may remain: 2, 4.\n" in desk.cli("erase", ADDRESS, *confirmation).stdout
+
+
+async def test_a_refund_is_not_paid_again_after_an_erasure(desk):
+    desk.write("records/charges.csv", acting.CHARGES + "ana@example.org,ch_1,49.00,USD,,no,paid\n")
+    acting.approve(desk, await acting.drafted(desk, acting.proposal(amount="30")))
+    await acting.carry_out(desk.home)
+    assert desk.cli("task", 1, "--done").returncode == 0
+    erase(desk.store, desk.home.outbox, "ana@example.org", "kim")
+    again = await acting.drafted(desk, acting.proposal(amount="30"))
+    assert "Only 19.00 USD remains" in desk.escalation(again).detail
+    rest = desk.draft(await acting.drafted(desk, acting.proposal()))
+    assert rest.actions[0].money.minor == 1900
+    assert any("refund of 30.00 USD (the details were erased)" in warning for warning in rest.warnings)
+    assert verify(desk.store).damage == []
 
 
 def test_a_refetch_restores_nothing_but_a_new_mail_is_a_new_ticket(desk):

@@ -30,6 +30,8 @@ TOKENS = {
     "action_started.currency",
     "action_started.key",
     "sent.via",
+    "message_added.fingerprint",
+    "erased.subjects",
 }
 
 

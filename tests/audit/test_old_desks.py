@@ -48,7 +48,7 @@ def test_it_exports(old, tmp_path):
     for ticket, events in zip(then["tickets"], then["replays"], strict=True):
         page, _ = case_file.write(desk.store, ticket["id"], tmp_path)
         assert page.read_text().count('<li id="event-') == len(events)
-    assert {export(desk.store, tmp_path / f"all.{ending}") for ending in ("jsonl", "mbox", "csv")} == {(6, 10)}
+    assert {export(desk.store, tmp_path / f"all.{ending}") for ending in ("jsonl", "mbox", "csv")} == {(7, 11)}
 
 
 def test_it_still_knows_its_mail_and_takes_more(old):

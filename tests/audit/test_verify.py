@@ -1,10 +1,16 @@
+import random
+from contextlib import suppress
+
 import pytest
 
 from tests.support import audit
 from tickets.audit.erase import erase
 from tickets.audit.verify import MOST_REPORTED, verify
+from tickets.errors import Refused
 from tickets.events import Closed, Content, Gated
-from tickets.operations import review, triage
+from tickets.models import Arrival, Direction, Mail
+from tickets.operations import intake, pausing, review, triage
+from tickets.store import crosscheck
 from tickets.store.journal import GENESIS, link
 
 
@@ -91,6 +97,16 @@ DAMAGE = {
     "escalation": ("UPDATE tickets SET reason = 'novel' WHERE id = 3", "escalation of ticket 3"),
     "ticket removed": ("DELETE FROM tickets WHERE id = 3", "Ticket 3 is in only one"),
     "replies redirected": ("UPDATE tickets SET customer = 'o@example.net' WHERE id = 2", "customer of ticket 2"),
+    "refund disguised": ("UPDATE actions SET subject = x'00'", "subject of action 1 of ticket 1"),
+    "merge forged": ("UPDATE tickets SET merged_into = 1 WHERE id = 2", "merge of ticket 2 into ticket 1"),
+    "given back to the AI": ("UPDATE tickets SET owner = NULL", "taken ticket 3 over"),
+    "gate skipped": ("UPDATE tickets SET cleared_through = 3 WHERE id = 2", "Ticket 2 is cleared through"),
+    "message overlooked": ("UPDATE tickets SET last_message_id = 0 WHERE id = 2", "last message on ticket 2"),
+    "another's message": ("UPDATE tickets SET last_message_id = 4 WHERE id = 2", "last message on ticket 2"),
+    "mail forgotten": ("DELETE FROM fingerprints WHERE ticket_id = 2", "fingerprint of ticket 2"),
+    "key changed": ("UPDATE meta SET value = hex(zeroblob(32)) WHERE key = 'fingerprint_key'", "key of the finger"),
+    "key garbled": ("UPDATE meta SET value = 'x' WHERE key = 'fingerprint_key'", "key of the fingerprints"),
+    "pause forged": ("INSERT INTO meta VALUES ('paused_by', 'sam')", "desk is paused"),
     "queue hidden": ("DELETE FROM queue_counts WHERE status = 'review'", "count of review tickets"),
 }
 
@@ -99,6 +115,56 @@ DAMAGE = {
 def test_damage_is_found_and_placed(busy, script, place):
     tamper(busy, script)
     assert place in verify(busy.store).damage[0]
+
+
+def test_replies_redirected_to_someone_in_cc_are_found(desk):
+    desk.mail("Hello", Cc="eve@example.net")
+    for to in (["bo@example.net"], ["support@example.com", "Émile@example.net"]):
+        ours = Mail(direction=Direction.OUT, to=to, cc=["eve@example.net"], text="Hello")
+        intake.receive(desk.store, desk.config.desk, Arrival(ours), imported=True)
+    assert verify(desk.store).damage == []
+    tamper(desk, "UPDATE tickets SET customer = 'eve@example.net'")
+    assert verify(desk.store).damage == [f"The customer of ticket {n} is not as the journal has it." for n in (1, 2, 3)]
+
+
+def test_an_erased_refund_cannot_be_disguised(busy):
+    erase(busy.store, busy.home.outbox, "ana@example.org", "sam")
+    tamper(busy, "UPDATE actions SET subject = x'00'")
+    assert "subject of action 1" in verify(busy.store).damage[0]
+
+
+def test_a_lifted_pause_is_found(desk):
+    for step in (pausing.pause, pausing.resume, pausing.pause):
+        step(desk.store, "sam")
+        assert verify(desk.store).damage == []
+    tamper(desk, "DELETE FROM meta WHERE key = 'paused_by'")
+    assert "desk is paused" in verify(desk.store).damage[0]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_honest_work_in_any_order_is_sound(desk, seed):
+    rng, store = random.Random(seed), desk.store
+    people = ["ana@example.org", "ana@example.org", "bo@example.net"]
+    moves = [
+        lambda n: desk.mail("Hello", sender=rng.choice(people), subject=f"Matter {rng.random()}"),
+        lambda n: desk.follow_up(n, "More", sender=rng.choice(people)),
+        lambda n: desk.follow_up(n, "Away", Auto_Submitted="auto-replied"),
+        lambda n: review.take_over(store, n, "sam"),
+        lambda n: review.hand_back(store, n, "sam"),
+        lambda n: review.reroute(store, n, "sam", ["billing"]),
+        lambda n: audit.send(desk, review.edit(store, n, "sam", "Done.").id),
+        lambda n: triage.close(store, n, "sam"),
+        lambda n: triage.merge(store, n, rng.randint(1, n), "kim"),
+    ]
+    for _ in range(3):
+        moves[0](0)
+    for _ in range(50):
+        with suppress(Refused):
+            rng.choice(moves)(rng.choice(store.tickets.where("merged_into ISNULL")).id)
+        assert list(crosscheck.disagreements(store)) == []
+    for person in reversed(people):
+        erase(store, desk.home.outbox, person, "sam")
+        assert verify(store).damage == []
 
 
 def test_changed_shared_content_is_found_at_every_event_that_uses_it(desk):

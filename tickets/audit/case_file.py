@@ -13,7 +13,7 @@ import jinja2
 from tickets import actors, clock
 from tickets.audit import replay
 from tickets.audit.narrate import deed, narrate
-from tickets.audit.output import replacing
+from tickets.audit.output import make_folder, replacing
 from tickets.audit.sections import BULKY
 from tickets.store import Store, crosscheck
 from tickets.store.journal import GENESIS, Entry
@@ -43,6 +43,7 @@ def write(store: Store, ticket_id: int, folder: Path) -> tuple[Path, Path]:
             "events": [replay.as_json(entry) for entry in entries],
             "proof": _proof(store, [store.journal.entry(entry.seq) for entry in entries]),
         }
+    make_folder(folder)
     page, data = (folder / f"case-{ticket.id}.{ending}" for ending in ("html", "json"))
     with replacing(page) as page_scratch, replacing(data) as data_scratch:
         page_scratch.write_text(_page(case, entries), "utf-8")

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from tickets import events
+from tickets.audit.mentions import Mentions
 from tickets.errors import DeskError, Refused
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
+from tickets.mail import outbox
 from tickets.models import Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps
 from tickets.store import Store, erasure
-from tickets.store.journal import ERASED
 
 _IDLE = (Status.ESCALATED, Status.WAITING, Status.RESOLVED, Status.PARKED)
 _QUOTATION = re.compile(r"(?m)(?:^.*:\n+)?(?:^ *>.*\n?)+")
@@ -33,7 +34,7 @@ class Traces:
     """Where a person is in the desk."""
 
     address: str
-    names: set[str] = field(default_factory=set)
+    mentions: Mentions
     own: list[int] = field(default_factory=list)
     """The tickets that are theirs."""
     others: dict[int, set[int]] = field(default_factory=dict)
@@ -41,11 +42,8 @@ class Traces:
     wrote_on: dict[int, int] = field(default_factory=dict)
     """Those of the others that they wrote on, each with the content of their first message there."""
     shared: set[int] = field(default_factory=set)
-
-    @property
-    def address_pattern(self) -> str:
-        # Not the end of a longer address. In JSON a line break is a backslash and a letter.
-        return rf"(?i:(?:(?<!\w)(?<!\w[.+-])|(?<=\\[nrt])){re.escape(self.address)}(?![\w-]|\.\w))"
+    named_in: list[int] = field(default_factory=list)
+    """Other customers' tickets that give their full name and not the address. It may be a namesake's, so it stays."""
 
     def wrote(self, mail: Mail) -> bool:
         return mail.direction is Direction.IN and self.address in (mail.sender.lower(), mail.reply_to.lower())
@@ -55,37 +53,43 @@ class Traces:
             return {key: self.redact(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.redact(item) for item in value if not (isinstance(item, str) and item.lower() == self.address)]
-        if not isinstance(value, str):
-            return value
-        names = [rf"(?<![\w@.]){re.escape(name)}(?![\w@])" for name in sorted(self.names, key=len, reverse=True)]
-        return re.sub("|".join([self.address_pattern, *names]), f"[{ERASED}]", value)
+        return self.mentions.redact(value) if isinstance(value, str) else value
 
 
 def find(store: Store, address: str) -> Traces:
-    traces = Traces(address.strip().lower())
+    traces = Traces(address.strip().lower(), Mentions(address.strip().lower()))
     if not re.fullmatch(r"[^@\s<>,]+@[^@\s<>,]+", traces.address):
         raise DeskError(f"{address} is not a mail address; give one like ana@example.org.")
-    matching = erasure.content_matching(store, re.compile(traces.address_pattern.encode()), traces.address.encode())
-    traces.shared = matching.pop(None, set())
+    matching = erasure.content_matching(store, [traces.address], traces.mentions.has_address)
+    names, correspondents = set[str](), set[str]()
     own = {ticket.id for ticket in store.tickets.of_customer(traces.address)}
     for ticket_id in sorted(own.union(filter(None, matching))):
         first_message = erasure.first_message_id(store, ticket_id)
         for message_id, content_id, mail in erasure.mails(store, ticket_id):
+            correspondents.update((mail.sender, mail.reply_to, *mail.to, *mail.cc))
             if traces.wrote(mail):
-                traces.names.add(mail.sender_name if mail.sender.lower() == traces.address else mail.reply_to_name)
+                names.add(mail.sender_name if mail.sender.lower() == traces.address else mail.reply_to_name)
                 if message_id == first_message:
                     own.add(ticket_id)
                 # The work on a merged ticket's messages is in its survivor's journal.
                 for holder in (ticket_id, store.tickets.survivor(ticket_id).id):
                     traces.wrote_on[holder] = min(content_id, traces.wrote_on.get(holder, content_id))
-    traces.names.discard("")
+    traces.mentions = Mentions(traces.address, names - {""}, correspondents)
+    if any(other.lower().endswith(traces.address) and other.lower() != traces.address for other in correspondents):
+        matching = erasure.content_matching(store, [traces.address], traces.mentions.has_address)
+    traces.shared = matching.pop(None, set())
     traces.own = sorted(own)
     others = set(traces.wrote_on).union(filter(None, matching)) - own
     traces.others = {ticket_id: matching.get(ticket_id, set()) for ticket_id in sorted(others)}
+    if full_names := [name.lower() for name in names if " " in name]:
+        naming = erasure.content_matching(
+            store, full_names, lambda text: any(map(text.lower().__contains__, full_names))
+        )
+        traces.named_in = sorted(set(filter(None, naming)) - own - others)
     return traces
 
 
-def erase(store: Store, outbox: Path, address: str, actor: str) -> Traces:
+def erase(store: Store, outbox_folder: Path, address: str, actor: str) -> Traces:
     """After an interruption, erasing again finishes the job."""
     with store.transaction():
         traces = find(store, address)
@@ -98,10 +102,10 @@ def erase(store: Store, outbox: Path, address: str, actor: str) -> Traces:
         if traces.shared:
             erasure.delete_content(store, None, traces.shared)
             store.journal.append(None, actor, events.Erased(sorted(traces.shared), whole=False))
-        naming = [number for number, text in erasure.unsaved_edits(store) if re.search(traces.address_pattern, text)]
+        naming = [number for number, text in erasure.unsaved_edits(store) if traces.mentions.has_address(text)]
         erasure.delete_edits(store, {*traces.own, *traces.wrote_on, *naming})
         # Before the commit, after which nothing would tell whose these files were.
-        _clear_outbox(outbox, traces)
+        _clear_outbox(store, outbox_folder, traces)
     erasure.scrub(store)
     return traces
 
@@ -119,14 +123,16 @@ def _empty(store: Store, ticket: Ticket, actor: str) -> None:
     doomed = erasure.content_of(store, ticket.id)
     erasure.delete_content(store, ticket.id, doomed)
     closing = None if ticket.status is Status.RESOLVED else Move.CLOSE
-    steps.change(store, ticket, actor, events.Erased(sorted(doomed), whole=True), closing, **_EMPTIED)
+    erased = events.Erased(sorted(doomed), whole=True, subjects=erasure.action_subjects(store, doomed))
+    steps.change(store, ticket, actor, erased, closing, **_EMPTIED)
     store.tickets.update(ticket.id, topic="")
 
 
 def _redact(store: Store, ticket: Ticket, actor: str, traces: Traces) -> None:
     doomed, copies = _share_of(store, ticket, traces)
     erasure.delete_content(store, ticket.id, doomed)
-    ticket = steps.change(store, ticket, actor, events.Erased(sorted(doomed), whole=False))
+    erased = events.Erased(sorted(doomed), whole=False, subjects=erasure.action_subjects(store, doomed))
+    ticket = steps.change(store, ticket, actor, erased)
     for message_id, mail in copies.items():
         ticket, entry = steps.record(store, ticket, actor, events.Redacted(message_id, Content.of(mail)))
         erasure.replace_message(store, message_id, entry.content_id("mail"), mail)
@@ -167,11 +173,11 @@ def _share_of(store: Store, ticket: Ticket, traces: Traces) -> tuple[set[int], d
     return (doomed | their_attachments) - (still_needed - held), copies
 
 
-def _clear_outbox(outbox: Path, traces: Traces) -> None:
-    """Looks in every file, as an interrupted write leaves one that no ticket's number names."""
-    numbers = {f"{ticket_id:06}" for ticket_id in (*traces.own, *traces.wrote_on)}
-    for path in outbox.iterdir() if outbox.is_dir() else []:
-        if path.is_file() and (path.name.partition("-")[0] in numbers or _mentions(path, traces)):
+def _clear_outbox(store: Store, folder: Path, traces: Traces) -> None:
+    """Looks in every file, as an interrupted write or a restore leaves some that no approval names."""
+    theirs = {outbox.path(folder, approval) for approval in erasure.approvals(store, {*traces.own, *traces.wrote_on})}
+    for path in folder.iterdir() if folder.is_dir() else []:
+        if path.is_file() and (path in theirs or _mentions(path, traces)):
             path.unlink(missing_ok=True)
 
 
@@ -180,4 +186,6 @@ def _mentions(path: Path, traces: Traces) -> bool:
         data = path.read_bytes()
     except FileNotFoundError:
         return False  # A reply's scratch file, renamed just now.
-    return re.search(traces.address_pattern.encode(), quopri.decodestring(data)) is not None
+    # Only the body is quoted-printable: decoding a header would garble an address with "=" in it.
+    head, *body = re.split(rb"(\r?\n\r?\n)", data, maxsplit=1)
+    return traces.mentions.has_address((head + quopri.decodestring(b"".join(body))).decode(errors="replace"))

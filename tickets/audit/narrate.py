@@ -68,6 +68,7 @@ def _verdict(fields: Fields) -> str:
 # A title must hold when its event's content is erased.
 TITLES: dict[str, Callable[[Fields], str]] = {
     "message_added": _message,
+    "addressed": lambda f: "Addressed" if f["customer"] is ERASED else f"Replies go to {f['customer']}",
     "claimed": lambda f: f"The {f['engine']} engine began",
     "released": lambda f: "Put back, because its process stopped",
     "gated": lambda f: "Passed the sensitive gate" if f["passed"] else "Stopped at the gate",

@@ -9,6 +9,13 @@ from pathlib import Path
 from tickets.errors import DeskError
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise DeskError(f"The folder {folder} could not be made: {error.strerror}.") from error
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a scratch file that becomes `target` once it is complete. It holds customers' mail, so it is private."""

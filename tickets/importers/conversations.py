@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from dataclasses import replace
 from typing import Any
 
 from tickets.errors import DeskError
@@ -89,7 +90,11 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
             ],
         )
         said.append((mail, files))
-    return as_arrivals(text(ticket["id"], "id"), said, closed=fields.is_closed(ticket["status"]))
+    arrivals = as_arrivals(text(ticket["id"], "id"), said, closed=fields.is_closed(ticket["status"]))
+    return [
+        replace(arrival, source_id=text(message.get("desk_origin"), "desk_origin") or arrival.source_id)
+        for arrival, message in zip(arrivals, record["messages"], strict=True)
+    ]
 
 
 def _from_base64(data: object) -> bytes:

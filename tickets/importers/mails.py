@@ -172,7 +172,8 @@ def _from_desk(arrival: Arrival, message: mime.Part) -> Arrival:
         raise DeskError("Its X-Desk-Direction is not in, out or note.")
     thread = f"desk {message.get('x-desk-thread')}"
     arrival = _changed(arrival, direction=Direction(direction))
-    return replace(arrival, source_id=thread, thread=thread, closed=message.token("x-desk-status") == "resolved")
+    closed = message.token("x-desk-status") == "resolved"
+    return replace(arrival, source_id=message.token("x-desk-origin") or thread, thread=thread, closed=closed)
 
 
 def _from_gmail(settings: DeskSettings, arrival: Arrival, message: mime.Part) -> Arrival:

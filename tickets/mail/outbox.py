@@ -7,7 +7,9 @@ from tickets.models import Approval
 
 
 def path(folder: Path, approval: Approval) -> Path:
-    return folder / f"{approval.ticket_id:06}-{approval.version}.eml"
+    """The time keeps replies apart after a restore, when the desk gives out the same numbers again."""
+    released = f"{approval.release_at:%Y%m%dT%H%M%S%f}"[:-3]
+    return folder / f"{approval.ticket_id:06}-{approval.version}-{released}.eml"
 
 
 def put(folder: Path, approval: Approval, raw: bytes) -> None:

@@ -10,10 +10,11 @@ from tickets import clock
 from tickets.mail import subjects
 from tickets.models import Arrival, Direction, Mail, Message, Ticket
 from tickets.settings import DeskSettings
-from tickets.store import Store
+from tickets.store import Store, crosscheck
 
 SUBJECT_WINDOW = timedelta(days=30)
 _PLUS_TAG = re.compile(r"\+[^@]*")
+_ORIGIN = re.compile(r"event-([0-9]{1,18})-[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,20 @@ def identity(store: Store, arrival: Arrival) -> bytes:
     return store.messages.fingerprint(
         "content", arrival.source_id, *people, date, mail.subject, mail.full_text or mail.text, *files
     )
+
+
+def origin(store: Store, seq: int) -> str:
+    """Names a message in an export by the event that wrote it. No other desk has that hash at that place."""
+    return f"event-{seq}-{crosscheck.stored_event(store, seq)[2][:16].hex()}"
+
+
+def holder(store: Store, arrival: Arrival, known_as: bytes) -> int | None:
+    """The ticket that has this message already. An export lacks some of what made its identity, such as a row's id."""
+    if named := _ORIGIN.fullmatch(arrival.source_id):
+        seq = int(named[1])
+        if 0 < seq <= store.journal.head()[0] and origin(store, seq) == arrival.source_id:
+            return store.journal.entry(seq).ticket_id
+    return store.messages.recognise(known_as)
 
 
 def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: bytes | None = None) -> None:

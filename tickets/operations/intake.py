@@ -36,17 +36,17 @@ def receive(
     arrival = _sort_out_our_own(settings, arrival, imported=imported)
     with store.transaction():
         identity = threads.identity(store, arrival)
-        if (ticket_id := store.messages.recognise(identity)) is not None:
+        if (ticket_id := threads.holder(store, arrival, identity)) is not None:
             threads.remember_duplicate(store, ticket_id, arrival)
             return Outcome.DUPLICATE
         thread = threads.find(store, settings, arrival)
         if thread:
             arrival = replace(arrival, mail=answers.unfolded(arrival.mail, thread.conversation))
-            ticket_id = _join(store, settings, thread, arrival, imported=imported, history=history).id
+            ticket_id = _join(store, settings, thread, arrival, identity, imported=imported, history=history).id
         elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
             return Outcome.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
         else:
-            ticket_id = _open(store, settings, arrival, imported=imported, closed=history or arrival.closed)
+            ticket_id = _open(store, settings, arrival, identity, imported=imported, closed=history or arrival.closed)
         threads.remember(store, ticket_id, arrival, identity)
         if not imported:
             _stop_a_loop(store, store.tickets.get(ticket_id), arrival.mail)
@@ -59,7 +59,7 @@ def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, w
         identity = threads.identity(store, arrival)
         if store.messages.recognise(identity) is not None:
             return Outcome.DUPLICATE
-        ticket_id = _open(store, settings, arrival, imported=False, closed=False)
+        ticket_id = _open(store, settings, arrival, identity, imported=False, closed=False)
         threads.remember(store, ticket_id, arrival, identity)
         unreadable = Escalation(reason=Reason.UNREADABLE, detail=why)
         steps.escalate(store, store.tickets.get(ticket_id), actors.INTAKE, unreadable)
@@ -81,15 +81,18 @@ def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: boo
     return replace(arrival, mail=mail.model_copy(update=change))
 
 
-def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool, closed: bool) -> int:
+def _open(
+    store: Store, settings: DeskSettings, arrival: Arrival, identity: bytes, *, imported: bool, closed: bool
+) -> int:
     """The ticket is written once, in the status that its first message gives it: an import opens thousands a second."""
     mail, message_id = arrival.mail, store.messages.next_id()
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
     status = lifecycle.after(Status.NEW, Move.CLOSE if closed else _move(mail) or Move.PARK)
+    customer = threads.customer(settings, mail)
     ticket_id = store.tickets.insert(
         subject=one_line(mail.subject),
         topic=threads.topic(mail.subject),
-        customer=threads.customer(settings, mail),
+        customer=customer,
         customer_name=one_line(name) if mail.direction is Direction.IN else "",
         status=status,
         created_at=_written_at(mail),
@@ -99,24 +102,35 @@ def _open(store: Store, settings: DeskSettings, arrival: Arrival, *, imported: b
         last_message_id=message_id if _is_from_customer(mail) else 0,
     )
     raw, files = None if arrival.raw is None else Content(arrival.raw), [Content(data) for data in arrival.files]
-    added = events.MessageAdded(message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files)
+    added = events.MessageAdded(
+        message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files, identity.hex()
+    )
     store.messages.insert(store.journal.append(ticket_id, actors.INTAKE, added, status), mail)
+    if customer and mail.direction is not Direction.IN and customer != (mail.to or mail.cc)[0].lower():
+        store.journal.append(ticket_id, actors.INTAKE, events.Addressed(Content.of(customer)))
     return ticket_id
 
 
 def _join(
-    store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, *, imported: bool, history: bool
+    store: Store,
+    settings: DeskSettings,
+    thread: Thread,
+    arrival: Arrival,
+    identity: bytes,
+    *,
+    imported: bool,
+    history: bool,
 ) -> Ticket:
     ticket, mail = thread.ticket, arrival.mail
     is_news = not history and not (imported and _is_old_news(thread, arrival))
     if is_news and not arrival.closed and _is_from_customer(mail):
-        return _reopen(store, settings, thread, arrival, imported=imported)
+        return _reopen(store, settings, thread, arrival, identity, imported=imported)
     replies = is_news and not arrival.closed and _move(mail) is Move.ANSWER
     closes = is_news and arrival.closed and not mail.automated
     bounces = is_news and not arrival.closed and mail.bounce and ticket.status is not Status.PARKED
     if replies or closes or bounces:
         ticket = steps.void_approval(store, ticket, actors.INTAKE, "new_message")
-    ticket, message_id = _add(store, ticket, arrival, Move.ANSWER if replies else None, imported=imported)
+    ticket, message_id = _add(store, ticket, arrival, identity, Move.ANSWER if replies else None, imported=imported)
     if closes and ticket.status not in (Status.RESOLVED, Status.SENDING):
         ticket = steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
     if _is_from_customer(mail) and ticket.status in _ANSWERED and not _is_overtaken(thread, mail, Direction.IN):
@@ -129,13 +143,15 @@ def _join(
     return steps.update(store, ticket, draft_version=None, timer_at=_end_of_patience(settings)) if replies else ticket
 
 
-def _reopen(store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, *, imported: bool) -> Ticket:
+def _reopen(
+    store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, identity: bytes, *, imported: bool
+) -> Ticket:
     mail = arrival.mail
     ticket = steps.void_approval(store, thread.ticket, actors.INTAKE, "new_message")
     due = _due(settings, mail) if ticket.status in _ANSWERED else ticket.due_at
     if thread.from_stranger:
         # A stranger takes nothing away: not the draft, nor the reason that a person already has for looking.
-        ticket, message_id = _add(store, ticket, arrival, None, imported=imported)
+        ticket, message_id = _add(store, ticket, arrival, identity, None, imported=imported)
         ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due)
         if ticket.status is Status.ESCALATED:
             return ticket
@@ -143,7 +159,7 @@ def _reopen(store: Store, settings: DeskSettings, thread: Thread, arrival: Arriv
         detail = f"{writer} answered this thread without being on it. Replies still go to {ticket.customer}, not them."
         return _escalate(store, ticket, Reason.UNKNOWN_SENDER, detail, mail)
     unsettled = store.tickets.escalation(ticket) if ticket.reason in _ONLY_A_PERSON_SETTLES else None
-    ticket, message_id = _add(store, ticket, arrival, Move.REOPEN, imported=imported)
+    ticket, message_id = _add(store, ticket, arrival, identity, Move.REOPEN, imported=imported)
     ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due, draft_version=None, guidance_id=None)
     if unsettled and thread.ticket.status is not Status.SENDING:
         return steps.escalate(store, ticket, actors.INTAKE, unsettled)
@@ -190,9 +206,19 @@ def _move(mail: Mail) -> Move | None:
     return Move.ANSWER if mail.direction is Direction.OUT else Move.REOPEN
 
 
-def _add(store: Store, ticket: Ticket, arrival: Arrival, move: Move | None, *, imported: bool) -> tuple[Ticket, int]:
+def _add(
+    store: Store, ticket: Ticket, arrival: Arrival, identity: bytes, move: Move | None, *, imported: bool
+) -> tuple[Ticket, int]:
     return steps.add_message(
-        store, ticket, actors.INTAKE, arrival.mail, move, raw=arrival.raw, files=arrival.files, imported=imported
+        store,
+        ticket,
+        actors.INTAKE,
+        arrival.mail,
+        move,
+        raw=arrival.raw,
+        files=arrival.files,
+        imported=imported,
+        identity=identity,
     )
 
 

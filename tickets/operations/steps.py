@@ -55,6 +55,7 @@ def add_message(
     raw: bytes | None = None,
     files: list[bytes] | None = None,
     imported: bool = False,
+    identity: bytes | None = None,
 ) -> tuple[Ticket, int]:
     """Also returns the message's id."""
     added = events.MessageAdded(
@@ -65,6 +66,7 @@ def add_message(
         mail=Content.of(mail),
         raw=None if raw is None else Content(raw),
         files=[Content(data) for data in files or []],
+        fingerprint=identity.hex() if identity else None,
     )
     ticket, entry = record(store, ticket, actor, added, move)
     store.messages.insert(entry, mail)

@@ -6,14 +6,22 @@ from sqlite_utils import Database
 
 from tickets import clock
 from tickets.models import Action, ActionState, StoredAction
+from tickets.money import Money
 from tickets.store.journal import Entry
 from tickets.store.messages import Messages
 
-# The join leaves out an erased customer's actions.
+# An action outlives the erasure of its content, or the same charge could be refunded again.
 _SELECT = """
-    SELECT actions.id, actions.ticket_id, approval_id, leaves, key, state, started_at, attempts, runner, data
-    FROM actions JOIN content ON content.id = content_id
+    SELECT actions.id, actions.ticket_id, approval_id, leaves, key, state, started_at, attempts, runner,
+        data, name, amount, currency
+    FROM actions LEFT JOIN content ON content.id = content_id
 """
+
+
+def _erased(kind: str, target: str, amount: int | None, currency: str) -> Action:
+    money = None if amount is None else Money(minor=amount, currency=currency)
+    effect = f"{kind} of {money}" if money else kind
+    return Action(kind=kind, worker="", effect=f"{effect} (the details were erased).", target=target, money=money)
 
 
 class Actions:
@@ -21,14 +29,16 @@ class Actions:
         self._db = db
         self._messages = messages
 
-    def _where(self, condition: str, *parameters: object) -> list[StoredAction]:
+    def _where(self, condition: str, *parameters: object, target: str = "") -> list[StoredAction]:
         rows = list(self._db.query(f"{_SELECT} WHERE {condition} ORDER BY actions.id", parameters))
         for row in rows:
-            row.update(action=Action.model_validate_json(row.pop("data")), state=ActionState(row["state"]))
+            data, kind, amount, currency = map(row.pop, ("data", "name", "amount", "currency"))
+            action = Action.model_validate_json(data) if data else _erased(kind, target, amount, currency)
+            row.update(action=action, state=ActionState(row["state"]))
             row.update(started_at=clock.from_epoch(row["started_at"]))
         return [StoredAction(**row) for row in rows]
 
-    def _subject(self, customer: str, action: Action) -> bytes:
+    def subject(self, customer: str, action: Action) -> bytes:
         return self._messages.fingerprint("action", customer, action.kind, action.target)
 
     def next_id(self) -> int:
@@ -41,7 +51,7 @@ class Actions:
             "ticket_id": started.ticket_id,
             "seq": started.seq,
             "content_id": started.content_id("action"),
-            "subject": self._subject(customer, action),
+            "subject": self.subject(customer, action),
             "started_at": started.at.timestamp(),
             "runner": runner,
         }
@@ -61,7 +71,7 @@ class Actions:
 
     def like(self, customer: str, action: Action) -> list[StoredAction]:
         """The actions of this kind on this target, from any of the customer's tickets, unless they failed."""
-        return self._where("subject = ? AND state != 'failed'", self._subject(customer, action))
+        return self._where("subject = ? AND state != 'failed'", self.subject(customer, action), target=action.target)
 
     def tasks(self) -> list[StoredAction]:
         """What a person has to do elsewhere, or to find out about, and then tick off."""

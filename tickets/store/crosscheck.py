@@ -1,6 +1,6 @@
 """What verification reads: the journal as stored, and the rows of other tables that disagree with it."""
 
-import json
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlite_utils import Database
 from sqlite_utils.utils import sqlite3
 
+from tickets.models import Action
 from tickets.store import Store
 from tickets.store.journal import Journal
 
@@ -74,6 +75,10 @@ def _field(name: str) -> str:
     return f"json_extract(body, '$.{name}')"
 
 
+def _said(name: str) -> str:
+    return f"json_extract(CAST(data AS TEXT), '$.{name}')"
+
+
 def _latest(value: str, ticket: str, condition: str) -> str:
     return f"(SELECT {value} FROM events WHERE ticket_id = {ticket} AND {condition} ORDER BY seq DESC LIMIT 1)"
 
@@ -103,7 +108,7 @@ _MESSAGES = _differing(
 _MESSAGE_DATES = f"""
     SELECT messages.ticket_id, messages.id
     FROM messages JOIN content ON content.id = content_id JOIN events USING (seq)
-    WHERE abs(date - strftime('%s', coalesce(json_extract(CAST(data AS TEXT), '$.date'), {_field("at")}))) > 2
+    WHERE abs(date - strftime('%s', coalesce({_said("date")}, {_field("at")}))) > 2
 """
 
 _DRAFTS = _differing(
@@ -172,6 +177,74 @@ _CURRENT_DRAFTS = """
     WHERE draft_version NOTNULL AND draft_version IS NOT (SELECT max(version) FROM drafts WHERE ticket_id = id)
 """
 
+_MERGES = _differing(
+    f"""
+    SELECT ticket_id, {_field("into")} AS key FROM events WHERE kind = 'merged' AND ticket_id = {_field("source")}
+    """,
+    "SELECT id AS ticket_id, merged_into AS key FROM tickets WHERE merged_into NOTNULL",
+)
+
+_CLEARING = "kind IN ('handed_back', 'rerouted')"
+# Whether it has an owner, which is what keeps the AI out. After a merge the events do not say who.
+_OWNERS = _differing(
+    f"""
+    SELECT ticket_id, 0 AS key FROM (
+        SELECT ticket_id, kind, max(seq) FROM events
+        WHERE kind IN ('handed_back', 'rerouted', 'escalated') AND ({_CLEARING} OR {_field("reason")} = 'taken_over')
+        GROUP BY ticket_id
+    ) WHERE kind = 'escalated'
+    """,
+    "SELECT id AS ticket_id, 0 AS key FROM tickets WHERE owner != ''",
+)
+
+# Only too much is looked for: with too little cleared, a person merely sees a trigger again.
+_CLEARED = f"""
+    SELECT id, cleared_through FROM tickets
+    WHERE cleared_through != 0 AND NOT EXISTS (
+        SELECT 1 FROM messages WHERE id = cleared_through AND seq < {_latest("seq", "tickets.id", _CLEARING)}
+    )
+"""
+
+# It is a customer's message, and none that asked for an answer is later. An imported one may be old news.
+_LAST_MESSAGES = f"""
+    SELECT id, last_message_id FROM tickets
+    WHERE last_message_id != 0 AND NOT EXISTS (
+        SELECT 1 FROM messages JOIN tickets AS holder ON holder.id = ticket_id
+        WHERE messages.id = tickets.last_message_id AND direction = 'in'
+            AND (holder.id = tickets.id OR holder.merged_into NOTNULL)
+    )
+    UNION SELECT tickets.id, last_message_id FROM messages JOIN tickets ON tickets.id = messages.ticket_id
+    WHERE direction = 'in' AND messages.id > last_message_id
+        AND (
+            SELECT iif(imported, {_field("status")} = 'new', NOT {_field("automated")})
+            FROM events WHERE seq = messages.seq
+        )
+        AND NOT EXISTS (SELECT 1 FROM events WHERE ticket_id = tickets.id AND kind = 'erased' AND {_field("whole")})
+    UNION SELECT survivor.id, survivor.last_message_id
+    FROM tickets AS source JOIN tickets AS survivor ON survivor.id = source.merged_into
+    WHERE source.merged_into NOTNULL AND survivor.last_message_id < source.last_message_id AND survivor.customer != ''
+"""
+
+_FINGERPRINTS = f"""
+    SELECT DISTINCT ticket_id, 0 FROM (
+        SELECT events.ticket_id, upper({_field("fingerprint")}) AS told FROM messages JOIN events USING (seq)
+        WHERE told NOTNULL
+        EXCEPT SELECT ticket_id, hex(fingerprint) FROM fingerprints
+    )
+"""
+
+_PAUSE = f"""
+    SELECT 0, 0 WHERE (SELECT value FROM meta WHERE key = 'paused_by') IS NOT (
+        SELECT iif(kind = 'paused', {_field("actor")}, NULL) FROM events
+        WHERE ticket_id ISNULL AND kind IN ('paused', 'resumed') ORDER BY seq DESC LIMIT 1
+    )
+"""
+
+_ADDRESSED = f"""
+    SELECT json_extract(CAST(data AS TEXT), '$') FROM events JOIN content ON content.id = {_field("customer.content")}
+    WHERE events.ticket_id = tickets.id AND kind = 'addressed'
+"""
+
 _QUEUE_COUNTS = _differing(
     "SELECT 0 AS ticket_id, status AS key, count(*) FROM tickets GROUP BY status",
     "SELECT 0 AS ticket_id, status AS key, tickets FROM queue_counts WHERE tickets != 0",
@@ -189,6 +262,12 @@ _CHECKS = [
     ("The status of ticket {ticket}, {key}, is not as the journal has it.", _STATUSES),
     ("The escalation of ticket {ticket} is not as the journal has it.", _ESCALATIONS),
     ("The current draft of ticket {ticket}, {key}, is not its latest.", _CURRENT_DRAFTS),
+    ("The merge of ticket {ticket} into ticket {key} is not as the journal has it.", _MERGES),
+    ("Whether a person has taken ticket {ticket} over is not as the journal has it.", _OWNERS),
+    ("Ticket {ticket} is cleared through message {key}, which no person cleared.", _CLEARED),
+    ("The customer's last message on ticket {ticket}, {key}, is not as the journal has it.", _LAST_MESSAGES),
+    ("A fingerprint of ticket {ticket} is missing, so its mail could be taken in again.", _FINGERPRINTS),
+    ("Whether the desk is paused, or by whom, is not as the journal has it.", _PAUSE),
     ("The count of {key} tickets is not that of the tickets table.", _QUEUE_COUNTS),
 ]
 
@@ -199,18 +278,54 @@ def disagreements(store: Store) -> Iterator[str]:
         for ticket_id, key in store.db.execute(query):
             yield sentence.format(ticket=ticket_id, key=key)
     yield from _misdirected(store)
+    if _has_its_key(store):
+        yield from _disguised_actions(store)
+    else:
+        yield "The key of the fingerprints is not the one that they were made with."
 
 
 def _misdirected(store: Store) -> Iterator[str]:
-    """Replies go to a ticket's customer, who must be someone that its first message names."""
-    rows = store.db.execute("""
-        SELECT tickets.id, customer, json_extract(CAST(data AS TEXT), '$.sender', '$.reply_to', '$.to', '$.cc') AS named
+    """Replies go to a ticket's customer: whoever its first message is from, or else is to."""
+    rows = store.db.execute(f"""
+        SELECT tickets.id, customer, iif(
+            direction = 'in',
+            coalesce({_said("reply_to")}, {_said("sender")}),
+            coalesce(({_ADDRESSED}), {_said("to[0]")}, {_said("cc[0]")})
+        ) AS named
         FROM tickets
-        JOIN messages ON messages.id = (SELECT min(id) FROM messages WHERE ticket_id = tickets.id)
-        JOIN content ON content.id = content_id
-        WHERE customer != '' AND NOT instr(lower(named), json_quote(customer))
+        LEFT JOIN messages ON messages.id = (SELECT min(id) FROM messages WHERE ticket_id = tickets.id)
+        LEFT JOIN content ON content.id = content_id
+        WHERE customer != '' AND customer IS NOT lower(named) ORDER BY tickets.id
     """)
     # SQLite's lower() knows only ASCII.
     for ticket_id, customer, named in rows:
-        if json.dumps(customer, ensure_ascii=False) not in named.lower():
-            yield f"The customer of ticket {ticket_id} is not one that its first message names."
+        if customer != (named or "").lower():
+            yield f"The customer of ticket {ticket_id} is not as the journal has it."
+
+
+def _disguised_actions(store: Store) -> Iterator[str]:
+    """An action is found again by its subject, so under another the same charge could be refunded twice."""
+    rows = store.db.execute("""
+        SELECT actions.id, actions.ticket_id, actions.subject, customer, data
+        FROM actions JOIN tickets ON tickets.id = actions.ticket_id LEFT JOIN content ON content.id = content_id
+    """)
+    for action_id, ticket_id, subject, customer, data in rows:
+        if data is None:
+            erasures = store.journal.entries(ticket_id, "erased")
+            is_sound = any(f"{action_id}:{subject.hex()}" in erased.fields["subjects"] for erased in erasures)
+        else:
+            is_sound = subject == store.actions.subject(customer, Action.model_validate_json(data))
+        if not is_sound:
+            yield f"The subject of action {action_id} of ticket {ticket_id} is not as the journal has it."
+
+
+def _has_its_key(store: Store) -> bool:
+    """Under another key no mail or action would be recognised again. One mail with a Message-ID shows which it is."""
+    sample = store.db.execute(f"""
+        SELECT {_field("fingerprint")} AS told, {_said("message_id")} AS named, coalesce({_said("sender")}, '')
+        FROM messages JOIN events USING (seq) JOIN content ON content.id = {_field("mail.content")}
+        WHERE told NOTNULL AND named NOTNULL ORDER BY messages.id LIMIT 1
+    """).fetchone()
+    if not re.fullmatch("[0-9A-F]{64}", store.meta.get("fingerprint_key") or ""):
+        return False
+    return not sample or sample[0] == store.messages.fingerprint("mail", sample[1], sample[2].lower()).hex()

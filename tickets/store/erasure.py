@@ -3,9 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from tickets.models import Mail
+from tickets.models import Approval, Mail
 from tickets.store import Store
 from tickets.store.faults import StoreFault, explained
 from tickets.store.messages import words
@@ -17,11 +17,16 @@ def _listed(ids: Collection[int]) -> tuple[str]:
     return (json.dumps(list(ids)),)
 
 
-def content_matching(store: Store, pattern: re.Pattern[bytes], needle: bytes) -> dict[int | None, set[int]]:
-    """The ids of content that matches, by ticket. Each match holds the lower-case `needle`, which is quick to seek."""
+def content_matching(
+    store: Store, phrases: Collection[str], matches: Callable[[str], object]
+) -> dict[int | None, set[int]]:
+    """The ids of content that matches, by ticket. Each match holds one of the phrases, in any case."""
+    # Bytes are quick to search but fold only ASCII, so a phrase's ASCII words pick what is worth decoding.
+    needles = [re.findall(rb"[a-z0-9.]+", phrase.encode().lower()) for phrase in phrases]
     found = defaultdict(set)
     for content_id, ticket_id, data in store.db.execute("SELECT id, ticket_id, data FROM content"):
-        if needle in data.lower() and pattern.search(data):
+        holds = data.lower().__contains__
+        if any(all(map(holds, words)) for words in needles) and matches(data.decode(errors="replace")):
             found[ticket_id].add(content_id)
     return found
 
@@ -55,6 +60,16 @@ def is_busy(store: Store, ticket_id: int) -> bool:
 
 def action_content(store: Store, ticket_id: int) -> set[int]:
     return {row[0] for row in store.db.execute("SELECT content_id FROM actions WHERE ticket_id = ?", (ticket_id,))}
+
+
+def action_subjects(store: Store, content_ids: Collection[int]) -> list[str]:
+    rows = store.db.execute(f"SELECT id, subject FROM actions WHERE content_id {_IN} ORDER BY id", _listed(content_ids))
+    return [f"{action_id}:{subject.hex()}" for action_id, subject in rows]
+
+
+def approvals(store: Store, ticket_ids: Collection[int]) -> list[Approval]:
+    rows = store.db.execute(f"SELECT id FROM approvals WHERE ticket_id {_IN}", _listed(ticket_ids)).fetchall()
+    return [store.approvals.get(approval_id) for (approval_id,) in rows]
 
 
 def unsaved_edits(store: Store) -> list[tuple[int, str]]:

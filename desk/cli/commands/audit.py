@@ -51,7 +51,7 @@ def print_head() -> None:
     metavar="DIR",
     default=".",
     type=click.Path(path_type=Path),
-    help="The folder to write in, instead of the current one.",
+    help="The folder to write in, instead of the current one. It is made if need be.",
 )
 def export_case(ticket_id: int, into: Path) -> None:
     """Write a ticket's case file: case-ID.html and case-ID.json."""

@@ -13,6 +13,7 @@ It cannot reach, so see to these yourself:
   - your own files in records/, and any examples that you wrote from their mail
   - the mail server, and any model provider, payment or other service that was sent their data
   - other customers' words about them that do not give this address, and any other address of theirs"""
+_TO_READ = "Read these tickets of others, where their name or words, as in a forwarded mail, may remain: {}."
 
 
 @click.command("erase")
@@ -34,6 +35,8 @@ def command(email: str, yes: bool) -> None:
     extent = count(len(traces.own), "ticket")
     if traces.others:
         extent += f", and their part in {count(len(traces.others), 'ticket')} of others"
+    if to_read := sorted([*traces.others, *traces.named_in]):
+        say(_TO_READ.format(", ".join(map(str, to_read))))
     if not traces.own and not traces.others and not traces.shared:
         say(f"The database holds nothing of {email}.")
     elif yes:
