@@ -57,8 +57,7 @@ class Supervisor:
             except (ClaimLost, StoreFault):
                 raise
             except Exception as error:
-                board.tried += sorted(trail.warnings)
-                work.hand_in(store, claim, actor, *self._give_up(ticket, board, tools, error))
+                work.hand_in(store, claim, actor, *self._give_up(ticket, board, tools, sorted(trail.warnings), error))
         except ClaimLost:
             log.info("Ticket %d moved on while the workers had it; their work is dropped.", ticket.id)
 
@@ -192,7 +191,7 @@ class Supervisor:
         return board.draft(verdict.reply, casework, warnings)
 
     def _give_up(
-        self, ticket: Ticket, board: Board, tools: Toolbox, error: Exception
+        self, ticket: Ticket, board: Board, tools: Toolbox, warned: list[str], error: Exception
     ) -> tuple[Draft | None, Escalation]:
         """The escalation with all that was found and tried, and any partial draft."""
         if not isinstance(error, Escalate):
@@ -201,9 +200,9 @@ class Supervisor:
             error = Escalate(Reason.WORKER_FAILED, f"The work broke off: {one_line(str(error), 400) or repr(error)}")
         is_observed = policy.level(board.plan.workers, self._config.workers) is Autonomy.OBSERVE
         casework = board.casework(tools.seen, in_full=is_observed)
-        escalation = error.escalation.model_copy(update={"tried": board.tried, **dict(casework)})
+        escalation = error.escalation.model_copy(update={"tried": board.tried + warned, **dict(casework)})
         text = board.reply or reply.joined(self._config, ticket, board)
         if not text or is_observed or escalation.reason is Reason.SENSITIVE or board.lacks_actions():
             return None, escalation
-        warnings = ["A partial draft that the reviewer did not pass.", *board.problems]
+        warnings = ["A partial draft that the reviewer did not pass.", *board.problems, *warned]
         return board.draft(text, casework, warnings), escalation

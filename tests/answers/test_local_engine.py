@@ -280,3 +280,11 @@ async def test_without_the_model_it_answers_from_words_and_says_so(desk):
     await handled(desk, "Where can I download my invoice?")
     assert desk.draft().sources == ["invoices.md"]
     assert any("words alone" in notice.text for notice in desk.store.notices.all())
+
+
+async def test_a_partial_draft_keeps_its_warning_about_the_amount(shop):
+    body = "Please refund my last payment. Only $11 of it.\n\nSeparately, do you offer a discount to charities?"
+    ticket = await handled(shop, body, subject="Question")
+
+    assert (ticket.status, len(shop.draft().actions)) == ("escalated", 1)
+    assert "The mail names $11, but this pays 64.00: check the amount." in shop.draft().warnings
