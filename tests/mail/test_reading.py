@@ -278,6 +278,15 @@ def test_a_support_address_that_is_a_list_still_has_customers(group, automated):
         ({"subject": "AUTO: Ana is out of the office (returning 03/09/2026)"}, True),
         ({"sender": "ne-pas-repondre@example.net"}, True),
         ({"subject": "Out of office: how do I set it?"}, False),
+        ({"subject": "Abwesend: Re: Help"}, True),
+        ({"sender": "web@example.com", "Auto_Submitted": "auto-generated"}, True),
+        ({"sender": "web@example.com", "Reply_To": "ana@example.org", "Auto_Submitted": "auto-replied"}, True),
+        ({"sender": "web@example.net", "Reply_To": "ana@example.org", "Auto_Submitted": "auto-generated"}, True),
+        ({"sender": "noreply@example.com", "Reply_To": "ana@example.org", "Auto_Submitted": "auto-generated"}, False),
+        (
+            {"sender": "web@example.com", "Reply_To": "ana@example.org", "List_Unsubscribe": "<https://a.example>"},
+            False,
+        ),
         ({"Auto_Submitted": "No"}, False),
         ({"X_Auto_Response_Suppress": "All"}, False),
         ({"sender": "bruno.reply@example.org"}, False),
@@ -333,3 +342,31 @@ def test_a_very_long_text_is_cut_for_reading_and_attached_whole():
     arrival = parse(TOP + b"\n" + text)
     assert arrival.mail.text.endswith("all of it is attached.]")
     assert arrival.files == [text]
+
+
+def test_a_group_that_rewrites_from_still_names_the_customer_unverified():
+    marks = {"X_Original_From": "Ana <ana@example.org>", "Authentication_Results": "mx.example.com; dmarc=pass"}
+    mail = parse(eml("Hello", sender="Ana via Support <support@example.com>", **marks), DeskSettings()).mail
+    assert (mail.sender, mail.sender_name, mail.authentication) == ("ana@example.org", "Ana", [])
+    assert parse(eml("Hello", sender="bo@example.net", **marks), DeskSettings()).mail.sender == "bo@example.net"
+
+
+@pytest.mark.parametrize(
+    ("subject", "own", "quoted", "stays"),
+    [
+        ("Re: Help", "My bank sent me this.", "alerts@bank.example", True),
+        ("Declined", "Why?", "alerts@bank.example", True),
+        ("Re: Help", "Thanks for this.", "agent@example.net", False),
+        ("Re: Help", "You sent me this.", "support@example.com", False),
+    ],
+)
+def test_a_quoted_mail_stays_if_it_is_a_third_partys_and_meant_to_be_read(subject, own, quoted, stays):
+    text = f"{own}\n\nOn Mon, 2 Mar 2026 at 09:14, Someone <{quoted}> wrote:\n> A payment of $490 was declined."
+    assert new_text(text, subject) == (text if stays else own)
+
+
+@pytest.mark.parametrize(("about", "stays"), [("Your booking", True), ("RE: Help", False)])
+def test_a_pasted_mail_of_ours_on_another_matter_is_not_history(about, stays):
+    pasted = f"From: support@example.com\nSent: 2 March 2026 09:14\nTo: bo@example.net\nSubject: {about}\n\nAt ten."
+    text = f"See here\n\n{pasted}\n\nPlease cancel my add-on."
+    assert new_text(text) == (text if stays else "See here")

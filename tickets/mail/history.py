@@ -14,6 +14,11 @@ MOST_LINES = 20_000
 _LONGEST_SIGNATURE = 12
 _LONGEST_HEADER_BLOCK = 12
 _BETWEEN_RULES = re.compile(r"\s*+(?:-{3,}+|>>>) .* (?:-{3,}+|>>>)\s*+$")
+_HANDS_OVER = re.compile(
+    r"\b(?:(?:sent|got|received|wrote|forwarded|pasted) (?:\w+ )?(?:this|the following)"
+    r"|(?:this|here)(?: is|['’]s) what)\b",
+    re.I,
+)
 _INDENT = "    "
 
 
@@ -35,7 +40,8 @@ def new_text(text: str, *, is_reply: bool = True, is_forward: bool = False, enve
         return text
     kept = lines[:unmarked]
     attributed = _start_of_attribution(own, start)
-    if start < end and not _is_forwarded(own, start) and (attributed < start or _is_history(own, start, is_reply)):
+    is_history = start < end and (attributed < start or _is_history(own, start, is_reply))
+    if is_history and not _is_forwarded(own, start) and not _is_shown(own[:start], attributed, is_reply, envelope):
         kept = kept[:attributed] + kept[end:]
     return "\n".join(kept).strip() or text
 
@@ -91,11 +97,25 @@ def _names_any(line: str, addresses: list[str]) -> bool:
     return any(address and address.lower() in line.lower() for address in addresses)
 
 
+def _people(envelope: Mail) -> list[str]:
+    return [envelope.sender, *envelope.to, *envelope.cc]
+
+
+def _is_shown(above: list[str], attribution: int, is_reply: bool, envelope: Mail | None) -> bool:
+    """The quote below these lines is a third party's mail that the writer wants read."""
+    whose = " ".join(above[attribution:])
+    if envelope is None or _names_any(whose, _people(envelope)):
+        return False
+    last_words = next((line for line in reversed(above[:attribution]) if line.strip()), "")
+    return bool(_HANDS_OVER.search(last_words[-markers.LONGEST :])) or ("@" in whose and not is_reply)
+
+
 def _is_another_mail(block: list[str], envelope: Mail) -> bool:
-    """A third party's mail on another matter is a forward, whatever stands above it."""
+    """A mail on another matter is a forward, whatever stands above it."""
     about = next((line[found.end() :] for line in block if (found := markers.ABOUT_FIELD.match(line))), None)
     sender = next((line for line in block if markers.FROM_FIELD.match(line)), "")
-    if about is None or _names_any(sender, [envelope.sender, *envelope.to, *envelope.cc]):
+    # One of our own mails may be history under a subject that the customer rewrote, but then "Re:" went with it.
+    if about is None or (_names_any(sender, _people(envelope)) and not subjects.is_reply(envelope.subject)):
         return False
     theirs, ours = (subjects.without_prefixes(subject).casefold() for subject in (about.strip(" |"), envelope.subject))
     was_forwarded = subjects.is_forward(ours) and not subjects.is_forward(theirs)

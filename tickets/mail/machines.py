@@ -35,11 +35,12 @@ _RETURNED = ("message/rfc822", "message/global", "text/rfc822-headers", "message
 
 
 def is_automated(message: Part, subject: str, answer_to: str, desk: DeskSettings | None = None) -> bool:
+    is_form = _is_contact_form(message, answer_to)
     return (
-        message.token("auto-submitted") not in ("", "no")
+        message.token("auto-submitted") not in ("", "no", *(["auto-generated"] if is_form else []))
         or any(message.token(name) in _PRECEDENCES for name in ("precedence", "x-precedence"))
         or any(name in message.fields and message.token(name) not in ("no", "false") for name in _MARKS)
-        or _is_list_mail(message, desk)
+        or (_is_list_mail(message, desk) and not is_form)
         or _DAEMON.search(message.get("from")) is not None
         or any(part.parameter("content-type", "method").lower() == b"reply" for part in (message, *message.children))
         or message.get("return-path").replace(" ", "") == "<>"
@@ -49,6 +50,17 @@ def is_automated(message: Part, subject: str, answer_to: str, desk: DeskSettings
             subject, answers_a_mail="in-reply-to" in message.fields or "references" in message.fields
         )
     )
+
+
+def _is_contact_form(message: Part, answer_to: str) -> bool:
+    """The company's own site writes on a visitor's behalf, through a mail service that marks all that it sends."""
+    sender, to = ({_domain(address) for _, address in headers.people(message.get(name))} for name in ("from", "to"))
+    is_answer_or_list = {"in-reply-to", "references", "list-id", "list-post"} & message.fields.keys()
+    return bool(sender & to) and _domain(answer_to) not in sender and not is_answer_or_list
+
+
+def _domain(address: str) -> str:
+    return address.rpartition("@")[2].lower()
 
 
 def _is_list_mail(message: Part, desk: DeskSettings | None) -> bool:

@@ -22,7 +22,7 @@ def parse(raw: bytes, desk: DeskSettings | None = None) -> Arrival:
     if not any(name in message.fields for name in _SIGNS_OF_MAIL):
         raise DeskError("It is not a mail: it has no From, To, Subject or Date header.")
     content = body.read(message)
-    mail = _envelope(message)
+    mail = _from_its_writer(_envelope(message), message, desk)
     bounce = machines.is_bounce(message, mail.subject)
     references = mail.references
     if bounce or message.media_type == "multipart/report":
@@ -78,6 +78,15 @@ def _envelope(message: Part) -> Mail:
         # With two senders there is no telling which of them the server checked.
         authentication=message.all("authentication-results") if has_one_sender else [],
     )
+
+
+def _from_its_writer(mail: Mail, message: Part, desk: DeskSettings | None) -> Mail:
+    """A support address that is a Google Group puts itself in From when the writer's domain has a strict DMARC."""
+    name, writer = next(iter(_people(message, "x-original-from")), ("", ""))
+    if not (desk and writer and desk.is_ours(mail.sender)):
+        return mail
+    # What the receiving server verified is the group, not the writer.
+    return mail.model_copy(update={"sender": writer, "sender_name": name[:_LONGEST_SUBJECT], "authentication": []})
 
 
 def _people(message: Part, name: str) -> list[tuple[str, str]]:

@@ -18,7 +18,7 @@ _AUTOMATIC = (
     "răspuns automat|αυτόματη απάντηση"
 )
 _RESPONDER = "auto[- ]?(?:reply|response)"
-_AWAY = f"out of (?:the )?office|{_RESPONDER}"
+_AWAY = f"out of (?:the )?office|abwesend|absente?|ausente|afwezig|fuori sede|fuera de la oficina|{_RESPONDER}"
 
 
 def _prefix(words: str) -> str:
