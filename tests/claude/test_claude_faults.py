@@ -183,6 +183,16 @@ async def test_in_an_outage_the_desk_backs_off_and_one_command_retries(desk, api
     assert (banner(desk), desk.draft(6).text) == (None, "My own reply.")
 
 
+async def test_a_request_that_is_rejected_for_ticket_after_ticket_is_an_outage(desk, api, monkeypatch):
+    api.attach(desk, monkeypatch, ONE_AT_A_TIME)
+    api.down = error(400, text="This model does not support the effort parameter.")
+    for number in range(5):
+        desk.mail(DOUBLE_CHARGE, sender=f"c{number}@example.org")
+    await desk.run()
+    assert (len(api.calls), outage.held(desk.store)) == (3, [1, 2, 3, 4, 5])
+    assert "HTTP 400" in banner(desk).text
+
+
 async def test_one_tickets_failures_hold_up_no_other(desk, api, monkeypatch):
     api.attach(desk, monkeypatch, ONE_AT_A_TIME)
     api.script("planner", *[error(500)] * 4)

@@ -2,7 +2,7 @@
 
 import time
 
-from agents.engines.claude.wire import Fault
+from agents.engines.claude.wire import Fault, Overflow
 from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Reason
@@ -11,6 +11,7 @@ from tickets.store import Store
 
 NOTICE = "model"
 _FIRST_PAUSE, _LONGEST_PAUSE = 30, 600
+_MOST_REJECTED = 3
 _HELD = (Reason.MODEL_ERROR, Reason.BUDGET)
 
 
@@ -20,6 +21,8 @@ class Outage:
     def __init__(self) -> None:
         self._failing: dict[str, set[int]] = {}
         """For each model, the tickets that it has failed since its last answer."""
+        self._rejected: dict[str, set[int]] = {}
+        """Likewise for bad requests. When ticket after ticket makes one, the settings are at fault."""
         self._cause = ""
         self._pause = 0.0
         self._until = 0.0
@@ -33,9 +36,13 @@ class Outage:
 
     def failed(self, store: Store, model: str, ticket_id: int, fault: Fault) -> None:
         """Takes note of a call that failed for good."""
-        if not (fault.passing or fault.lasting):
+        if isinstance(fault, Overflow):
             return
-        self._failing.setdefault(model, set()).add(ticket_id)
+        if not (fault.passing or fault.lasting):
+            self._rejected.setdefault(model, set()).add(ticket_id)
+            if len(self._rejected[model]) < _MOST_REJECTED:
+                return
+        self._failing.setdefault(model, set()).update({ticket_id}, self._rejected.get(model, ()))
         # One ticket's failures may be down to that ticket, and must not stop the others.
         is_general = fault.lasting or fault.retry_after or len(self._failing[model]) > 1
         if is_general and time.monotonic() >= self._until:
@@ -46,6 +53,7 @@ class Outage:
 
     def answered(self, store: Store, model: str) -> None:
         self._failing.pop(model, None)
+        self._rejected.pop(model, None)
         if self._failing:
             return
         self._pause = self._until = 0
