@@ -103,6 +103,8 @@ class Arrival:
     """The source's own name for the conversation, where it has one."""
     closed: bool = False
     """The conversation is closed in its source."""
+    unfinished: bool = False
+    """It ends a conversation in which the team spoke last, and which its source still counts as the team's work."""
 
 
 class Message(Mail):

@@ -2,17 +2,20 @@
 
 import json
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from desk.config import Config
 from tests.support.desk import eml
-from tickets import toml
+from tickets import actors, clock, toml
+from tickets.audit.verify import verify
 from tickets.errors import DeskError
 from tickets.importers import dates, run
 from tickets.importers.run import import_paths
 from tickets.importers.tables import read_table
+from tickets.models import Draft
+from tickets.operations import review, triage, work
 
 CLEAN = (
     "id,from,subject,body,date\n"
@@ -240,6 +243,163 @@ def test_a_later_zendesk_export_adds_only_what_is_new(desk, take):
     take("one.json", zendesk("new", *TALK[:1]))
     report = take("two.json", zendesk("closed", *TALK))
     assert (report.tickets, report.messages, report.duplicates, desk.ticket().status) == (0, 3, 1, "resolved")
+
+
+def changes_nothing(desk, take, name, content, **options):
+    head = desk.store.journal.head()
+    take(name, content, **options)
+    return desk.store.journal.head() == head and verify(desk.store).damage == []
+
+
+def row(status, reply="", sender="ana@example.org", subject="Refund"):
+    return f"id,from,subject,body,status,reply\n1,{sender},{subject},Refund me,{status},{reply}\n"
+
+
+def draft(desk):
+    claim = work.claim_next(desk.store, "test", "scripted")
+    work.hand_in(desk.store, claim, actors.ai("supervisor"), Draft(text="Done."), None)
+
+
+LOOKING = [("in", "Refund me"), ("out", "We are looking into it")]
+UNFINISHED = {
+    "new.json": zendesk("new", *LOOKING),
+    "open.json": zendesk("open", *LOOKING),
+    "hold.json": zendesk("hold", *LOOKING, ("note", "Asked the bank")),
+    "notes-alone.json": zendesk("open", ("note", "Ana rang")),
+    "row.csv": row("On hold", "We are looking into it"),
+}
+
+
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_what_the_team_still_owes_stays_with_the_team(desk, take, name):
+    take(name, UNFINISHED[name])
+    triage.fire_timers(desk.store, clock.now() + timedelta(days=365))
+    assert (desk.ticket().status, "still open" in desk.escalation().detail) == ("escalated", True)
+    assert changes_nothing(desk, take, name, UNFINISHED[name])
+
+
+@pytest.mark.parametrize("status", ["", "Pending", "Open - waiting on customer"])
+def test_an_answered_row_waits(desk, take, status):
+    take("a.csv", row(status, "Which order?"))
+    assert desk.ticket().status == "waiting"
+
+
+def test_an_old_export_does_not_take_back_a_ticket_that_was_answered_since(desk, take):
+    take("one.json", zendesk("open", *LOOKING))
+    take("two.json", zendesk("pending", *LOOKING, ("out", "Which order?")))
+    assert desk.ticket().status == "waiting"
+    assert changes_nothing(desk, take, "one.json", zendesk("open", *LOOKING))
+
+
+def mailed(sender, to=US):
+    return {"via": {"channel": "email", "source": {"from": {"address": sender}, "to": {"address": to}}}}
+
+
+@pytest.mark.parametrize(
+    ("comment", "ticket", "direction"),
+    [
+        (mailed("col@example.org"), {}, "in"),
+        (mailed("col@example.net", "support@shop.zendesk.example"), {}, "in"),
+        (mailed("amy@example.com"), {}, "out"),
+        (mailed("amy@example.net"), {"assignee_id": 2}, "out"),
+        (mailed(US, "ana@example.org"), {}, "out"),
+        ({}, {"collaborator_ids": [2]}, "in"),
+        ({}, {"collaborator_ids": [2], "collaborator": [{"id": 2, "role": "agent"}]}, "out"),
+    ],
+)
+def test_whose_side_a_zendesk_comment_is_on(desk, take, comment, ticket, direction):
+    record = json.loads(zendesk("open", *LOOKING)) | ticket
+    record["comments"][1] |= comment
+    take("a.json", json.dumps(record))
+    assert (said(desk)[1][0], desk.ticket().customer) == (direction, "ana@example.org")
+
+
+def test_an_agents_opening_message_is_the_teams_in_every_export(desk, take):
+    opening = ("out", "Your card expires soon")
+    take("one.json", zendesk("new", opening))
+    assert (said(desk), desk.ticket().customer) == ([opening], "ana@example.org")
+    assert (take("two.json", zendesk("solved", opening)).messages, desk.ticket().status) == (0, "resolved")
+
+
+@pytest.mark.parametrize(
+    ("sender", "subject", "expected"),
+    [
+        ("MAILER-DAEMON@example.net", "Hello", "parked"),
+        ("no-reply@example.net", "Your invoice", "parked"),
+        ("ana@example.org", "Automatic reply: Refund", "parked"),
+        ("ana@example.org", "Out of office: how do I set it?", "new"),
+    ],
+)
+def test_a_machines_ticket_is_parked_in_every_format(desk, take, sender, subject, expected):
+    ticket = {"from": sender, "subject": subject, "status": "open"}
+    shapes = [{"body": "One"}, {"requester_id": 1, "description": "Two"}, {"messages": [{"text": "Three"}]}]
+    take("a.jsonl", "\n".join(json.dumps(ticket | shape) for shape in shapes))
+    take("a.csv", row("Open", sender=sender, subject=subject))
+    assert [ticket.status for ticket in tickets(desk)] == [expected] * 4
+
+
+def test_a_person_who_writes_on_under_a_machines_subject_is_heard(desk, take):
+    record = json.loads(zendesk("open", ("in", "I am away"), ("in", "Back now. Refund me")))
+    take("a.json", json.dumps(record | {"subject": "Automatic reply: Refund"}))
+    assert desk.ticket().status == "new"
+
+
+@pytest.mark.parametrize(
+    ("name", "earlier", "later"),
+    [
+        ("a.csv", row("Open"), row("Closed")),
+        ("a.csv", row("Open", "Soon"), row("Closed", "Soon")),
+        ("a.json", zendesk("hold", *TALK[:2]), zendesk("solved", *TALK[:2])),
+    ],
+)
+def test_a_later_export_closes_what_nobody_here_has_touched(desk, take, name, earlier, later):
+    take(name, earlier)
+    assert (take(name, later).messages, desk.ticket().status) == (0, "resolved")
+    assert changes_nothing(desk, take, name, later)
+    assert changes_nothing(desk, take, name, earlier)
+
+
+def test_a_draft_does_not_keep_a_closed_row_open(desk, take):
+    take("a.csv", row("Open"))
+    draft(desk)
+    take("a.csv", row("Closed"))
+    assert (desk.ticket().status, desk.draft(), verify(desk.store).damage) == ("resolved", None, [])
+
+
+@pytest.mark.parametrize(
+    "touch",
+    [
+        lambda desk: triage.assign(desk.store, 1, "sam", "sam"),
+        lambda desk: review.take_over(desk.store, 1, "sam"),
+        lambda desk: desk.mail("Any news?", subject="Re: Refund"),
+    ],
+)
+@pytest.mark.parametrize("status", ["Open", "Closed"])
+def test_an_export_never_closes_what_was_touched_here(desk, take, status, touch):
+    content = json.dumps({"from": "ana@example.org", "subject": "Refund", "body": "Refund me", "status": status})
+    take("a.jsonl", content)
+    touch(desk)
+    assert len(tickets(desk)) == 1
+    assert changes_nothing(desk, take, "a.jsonl", content.replace("Open", "Closed"))
+
+
+def test_an_old_export_does_not_close_what_a_later_one_reopened(desk, take):
+    take("one.json", zendesk("solved", *TALK[:3]))
+    take("two.json", zendesk("open", *TALK))
+    assert desk.ticket().status == "new"
+    assert changes_nothing(desk, take, "one.json", zendesk("solved", *TALK[:3]))
+
+
+def test_history_leaves_open_work_open(desk, take):
+    take("a.csv", row("Open"))
+    assert changes_nothing(desk, take, "a.csv", row("Open"), history=True)
+
+
+def test_a_subject_alone_is_a_ticket(desk, take):
+    ticket = {"from": "ana@example.org", "subject": "Please cancel my plan", "description": ""}
+    take("a.csv", "from,subject,description\nben@example.org,Please cancel my plan,\n")
+    take("a.jsonl", f"{json.dumps(ticket)}\n{json.dumps(ticket | {'id': 7, 'requester_id': 1})}")
+    assert [(ticket.subject, ticket.status) for ticket in tickets(desk)] == [("Please cancel my plan", "new")] * 3
 
 
 def test_history_is_resolved_and_searchable(desk, take):

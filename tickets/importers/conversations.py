@@ -14,17 +14,29 @@ from tickets.settings import DeskSettings
 
 Said = tuple[Mail, list[bytes]]
 
+_ROLES = {"end-user": Direction.IN, "agent": Direction.OUT, "admin": Direction.OUT}
 
-def as_arrivals(ticket_id: str, said: list[Said], *, closed: bool) -> list[Arrival]:
+
+def as_arrivals(ticket_id: str, said: list[Said], status: object) -> list[Arrival]:
     """The messages of one ticket, tied together."""
     first = said[0][0]
     # An id is unique only within its own help desk, and a later export of the ticket must find the same thread.
     opening = (ticket_id, first.answer_to.lower(), first.to[:1], str(first.date), first.full_text or first.text)
     thread = hashlib.sha256(repr(opening).encode()).hexdigest()
-    return [
+    closed = fields.is_closed(status)
+    arrivals = [
         Arrival(mail, files=files, source_id=f"{thread}/{place}" if place else ticket_id, thread=thread, closed=closed)
         for place, (mail, files) in enumerate(said)
     ]
+    if fields.is_with_the_team(status) and _team_spoke_last([mail for mail, _ in said]):
+        arrivals[-1] = replace(arrivals[-1], unfinished=True)
+    return arrivals
+
+
+def _team_spoke_last(mails: list[Mail]) -> bool:
+    public = [mail for mail in mails if mail.direction is not Direction.NOTE]
+    spoken = [mail.direction for mail in public if not mail.automated]
+    return not public or spoken[-1:] == [Direction.OUT]
 
 
 def _objects(record: Record, key: str) -> list[Record]:
@@ -43,7 +55,7 @@ def _addresses(record: Record, key: str) -> list[str]:
     return [address for given in _texts(record, key) if (address := fields.person(given)[1])]
 
 
-def _inside(record: Record, *keys: str) -> Any:
+def _inside(record: object, *keys: str) -> Any:
     found: Any = record
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
@@ -66,6 +78,10 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
         kept = [attached for attached in _objects(message, "attachments") if "data" in attached]
         files = [_from_base64(attached["data"]) for attached in kept]
         new, whole = fields.message_text(given["body"]), fields.message_text(message.get("full_text"))
+        automated = message.get("automated")
+        if automated is None and inbound:
+            own_subject = text(given["subject"] or (None if said else ticket["subject"]), "subject")
+            automated = fields.is_automated(name, reply_to or sender, own_subject)
         mail = Mail(
             direction=Direction(direction),
             sender=sender,
@@ -79,7 +95,7 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
             full_text="" if whole == new else whole,
             message_id=text(message.get("message_id"), "message_id"),
             references=_texts(message, "references"),
-            automated=message.get("automated") is True,
+            automated=automated is True,
             attachments=[
                 Attachment(
                     name=attachments.safe_name(text(attached.get("name"), "attachment's name")),
@@ -90,7 +106,7 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
             ],
         )
         said.append((mail, files))
-    arrivals = as_arrivals(text(ticket["id"], "id"), said, closed=fields.is_closed(ticket["status"]))
+    arrivals = as_arrivals(text(ticket["id"], "id"), said, ticket["status"])
     return [
         replace(arrival, source_id=text(message.get("desk_origin"), "desk_origin") or arrival.source_id)
         for arrival, message in zip(arrivals, record["messages"], strict=True)
@@ -120,44 +136,75 @@ def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arr
         origin = fields.person(_inside(record, "via", "source", "to"))
     name, customer = max(fields.person(ticket["from"]), origin, key=lambda who: bool(who[1]))
     requester_id = record.get("requester_id") or _inside(record, "requester", "id")
-    copied = [*_texts(record, "collaborator_ids"), *_texts(record, "email_cc_ids")]
-    if isinstance(record.get("collaborator"), list):
-        copied += [str(_inside(who, "id")) for who in record["collaborator"] if _inside(who, "role") == "end-user"]
     description = {"body": ticket["body"], "created_at": ticket["date"], "author_id": requester_id}
     comments = _objects(record, "comments") or [description]
+    sides, subject = _sides(record, comments), text(ticket["subject"], "subject")
     said: list[Said] = []
     for comment in comments:
         writer_name, writer = fields.person(comment.get("author") or _inside(comment, "via", "source", "from"))
         author_id = comment.get("author_id") or _inside(comment, "author", "id")
-        if requester_id is None and not said:
+        side = _side_by_role(comment.get("author")) or sides.get(str(author_id))
+        if requester_id is None and not said and side is not Direction.OUT:
             requester_id = author_id
         is_requester = str(author_id) == str(requester_id) or (writer and writer.lower() == customer.lower())
         if str(comment.get("public")).lower() in ("false", "0"):
             direction = Direction.NOTE
-        elif is_requester or (not said and record.get("status") == "new"):
+        elif is_requester:
             direction, writer_name, writer = Direction.IN, name, customer
-        elif str(author_id) in copied or _inside(comment, "author", "role") == "end-user":
-            direction = Direction.IN
         else:
-            direction = Direction.OUT
+            direction = side or _side_by_route(comment, customer, desk)
+        inbound = direction is Direction.IN
         whole = _comment_text(comment)
         new = history.new_text(whole, is_reply=bool(said))
         mail = Mail(
             direction=direction,
             sender=writer,
             sender_name=writer_name,
-            to=[customer] if customer and direction is not Direction.IN else [],
-            subject=text(ticket["subject"], "subject"),
+            reply_to=customer if inbound and not (said or writer) else "",  # Or there would be nobody to answer.
+            to=[customer] if customer and not inbound else [],
+            subject=subject,
             date=reader.date(comment.get("created_at") or ticket["date"]),
             text=new,
             full_text="" if new == whole else whole,
+            # The subject is the first comment's alone: a person may write on under "Automatic reply:".
+            automated=inbound and fields.is_automated(writer_name, writer, "" if said else subject),
         )
         said.append((mail, []))
-    if not any(mail.text for mail, _ in said):
-        raise DeskError("It has no description and no comments.")
+    if not (subject or any(mail.text for mail, _ in said)):
+        raise DeskError("It has no subject, no description and no comments.")
     if all(mail.date for mail, _ in said):
         said.sort(key=lambda one: str(one[0].date))
-    return as_arrivals(text(ticket["id"], "id"), said, closed=fields.is_closed(ticket["status"]))
+    return as_arrivals(text(ticket["id"], "id"), said, ticket["status"])
+
+
+def _sides(record: Record, comments: list[Record]) -> dict[str, Direction]:
+    """Which side each user is on, by id, as far as the ticket says. Agents can be copied in too, so a role decides."""
+    sides = dict.fromkeys([*_texts(record, "collaborator_ids"), *_texts(record, "email_cc_ids")], Direction.IN)
+    if assignee_id := record.get("assignee_id") or _inside(record, "assignee", "id"):
+        sides[str(assignee_id)] = Direction.OUT
+    copied = record["collaborator"] if isinstance(record.get("collaborator"), list) else []
+    for user in (record.get("submitter"), *copied, *(comment.get("author") for comment in comments)):
+        if (side := _side_by_role(user)) and (user_id := _inside(user, "id")):
+            sides[str(user_id)] = side
+    return sides
+
+
+def _side_by_role(user: object) -> Direction | None:
+    return _ROLES.get(str(_inside(user, "role")))
+
+
+def _side_by_route(comment: Record, customer: str, desk: DeskSettings) -> Direction:
+    """Someone whom the ticket does not describe is an agent, unless they mailed the desk from outside."""
+    sender, to = (fields.person(_inside(comment, "via", "source", end))[1].lower() for end in ("from", "to"))
+    # Zendesk's own address for the desk need not be among our aliases.
+    is_to_us = desk.is_ours(to) or (_inside(comment, "via", "channel") == "email" and to != customer.lower())
+    # Agents can answer by mail as well.
+    is_from_us = desk.is_ours(sender) or _domain(sender) == _domain(desk.address) != _domain(customer)
+    return Direction.IN if sender and is_to_us and not is_from_us else Direction.OUT
+
+
+def _domain(address: str) -> str:
+    return address.rpartition("@")[2].lower()
 
 
 def _comment_text(comment: Record) -> str:

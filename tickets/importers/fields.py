@@ -11,7 +11,8 @@ from tickets.errors import DeskError
 from tickets.importers import dates
 from tickets.importers.base import Options
 from tickets.importers.tables import plain_name
-from tickets.mail import body, charsets, headers, html
+from tickets.mail import body, charsets, headers, html, subjects
+from tickets.mail.machines import _DAEMON, _NOBODY_READS
 
 NAMES = {
     "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id case_number record_id",
@@ -38,6 +39,12 @@ _LIKELY = {
 _CLOSED = re.compile(
     r"(?:closed|(?:re)?solved|done|deleted|completed|archived|geschlossen|gelöst|erledigt|fermé|résolu|clos|cerrado|"
     r"resuelto|fechado|resolvido|chiuso|risolto|gesloten|opgelost)\b"
+)
+# Whole statuses only: "Open - waiting on customer" is not the team's.
+_WITH_THE_TEAM = re.compile(
+    r"new|(?:re-?)?open(?:ed)?|(?:on[ -])?hold|in progress|working|review|escalated|snoozed|"
+    r"waiting (?:on|for) (?:support|third party)|neu|offen|in bearbeitung|nouveau|ouvert|en cours|nuevo|abierto|"
+    r"novo|aberto|nuovo|aperto|nieuw"
 )
 _NOTHING = ("", "-", "NULL", "null", "N/A", "n/a", "#N/A", "\\N")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
@@ -136,3 +143,13 @@ def person(value: object) -> tuple[str, str]:
 
 def is_closed(status: object) -> bool:
     return _CLOSED.match(str(status).strip().lower()) is not None
+
+
+def is_with_the_team(status: object) -> bool:
+    return _WITH_THE_TEAM.fullmatch(str(status).strip().lower().replace("_", " ")) is not None
+
+
+def is_automated(name: str, address: str, subject: str) -> bool:
+    """Mail's own signs of a machine, in all that an export keeps. Its whole check would slow an import by a tenth."""
+    is_machine = _NOBODY_READS.match(address) or _DAEMON.search(f"{name} {address}")
+    return bool(is_machine) or subjects.is_automatic(subject, answers_a_mail=False)

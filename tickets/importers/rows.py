@@ -123,17 +123,20 @@ def _listed(names: list[str]) -> str:
 def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arrival]:
     given = reader.of(record)
     body = fields.message_text(given["body"])
-    if not body:
+    subject = " ".join(text(given["subject"], "subject")[:_LONGEST_SUBJECT].split())
+    if not (body or subject):
         raise DeskError("Its body is empty.")
     name, address = fields.person(given["from"])
     if "@" in name and not address:
         raise DeskError(f"Its sender, {name[:80]!r}, is not a mail address.")
-    subject, date = " ".join(text(given["subject"], "subject")[:_LONGEST_SUBJECT].split()), reader.date(given["date"])
-    name = text(given["name"], "name") or name
-    mail = Mail(sender=address, sender_name=name, subject=subject, text=body, date=date, **_EMPTY_LISTS)
-    row_id, closed = text(given["id"], "id").removesuffix(".0"), fields.is_closed(given["status"])
+    name, date = text(given["name"], "name") or name, reader.date(given["date"])
+    automated = fields.is_automated(name, address, subject)
+    mail = Mail(
+        sender=address, sender_name=name, subject=subject, text=body, date=date, automated=automated, **_EMPTY_LISTS
+    )
+    row_id = text(given["id"], "id").removesuffix(".0")
     if not (given["note"] or given["reply"] or any(comments)):
-        return [Arrival(mail, source_id=row_id, closed=closed)]
+        return [Arrival(mail, source_id=row_id, closed=fields.is_closed(given["status"]))]
     ours = [(Direction.NOTE, note) for note in (given["note"], *comments)] + [(Direction.OUT, given["reply"])]
     to = [address] if address else []
     later = [
@@ -141,4 +144,4 @@ def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arriv
         for direction, written in ours
         if written and isinstance(written, str)
     ]
-    return conversations.as_arrivals(row_id, [(said, []) for said in (mail, *later)], closed=closed)
+    return conversations.as_arrivals(row_id, [(said, []) for said in (mail, *later)], given["status"])

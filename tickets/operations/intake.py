@@ -14,6 +14,7 @@ from tickets.models import Arrival, Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps
 from tickets.settings import DeskSettings
 from tickets.store import Store
+from tickets.store.journal import Entry
 from tickets.text import one_line
 
 MOST_REPLIES_A_DAY = 10
@@ -38,6 +39,8 @@ def receive(
         identity = threads.identity(store, arrival)
         if (ticket_id := threads.holder(store, arrival, identity)) is not None:
             threads.remember_duplicate(store, ticket_id, arrival)
+            if imported and not history:
+                _follow_the_source(store, ticket_id, arrival, identity)
             return Outcome.DUPLICATE
         thread = threads.find(store, settings, arrival)
         if thread:
@@ -50,6 +53,8 @@ def receive(
         threads.remember(store, ticket_id, arrival, identity)
         if not imported:
             _stop_a_loop(store, store.tickets.get(ticket_id), arrival.mail)
+        elif not history and (thread or arrival.unfinished):
+            _follow_the_source(store, ticket_id, arrival, identity)
     return Outcome.JOINED if thread else Outcome.OPENED
 
 
@@ -167,6 +172,43 @@ def _reopen(
         detail = f"The customer wrote again, and {ticket.owner} has this ticket."
         return _escalate(store, ticket, Reason.TAKEN_OVER, detail, mail)
     return ticket
+
+
+def _follow_the_source(store: Store, ticket_id: int, arrival: Arrival, identity: bytes) -> None:
+    """Takes on the status that an export gives, which can change without a new message.
+
+    A new message and a duplicate are judged alike, so a second import finds nothing left to do.
+    """
+    mail = arrival.mail
+    # A row's status is its ticket's. A machine's mail in the trash says nothing of the rest of its thread.
+    closes = arrival.closed and not (mail.automated and arrival.raw is not None)
+    if not (closes or arrival.unfinished):
+        return
+    ticket = store.tickets.get(ticket_id)
+    if ticket.status is Status.RESOLVED or store.journal.erasure(ticket_id):
+        return
+    latest = store.journal.latest(ticket_id, events.MessageAdded.kind)
+    if latest is None or latest.fields.get("fingerprint") != identity.hex():
+        return  # The ticket has gone on since this export was made.
+    entries, conversation = store.journal.entries(ticket_id), store.messages.conversation(ticket_id)
+    if closes:
+        if not _was_touched(entries) and not _is_old_news(Thread(ticket, conversation), arrival):
+            steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
+    elif ticket.status in _ANSWERED and [entry.actor for entry in entries if entry.status][-1] == actors.INTAKE:
+        # Left waiting, it would be resolved for the customer's silence, though the next word is the team's.
+        detail = "It was still open where it was imported from, and the team wrote last, so the next step is ours."
+        asked = next((message for message in reversed(conversation) if message.from_customer), Mail())
+        _escalate(store, ticket, Reason.NO_ANSWER, detail, asked)
+
+
+def _was_touched(entries: list[Entry]) -> bool:
+    """A person has acted on the ticket, a reply was approved, or mail was fetched. A mere draft is none of these."""
+    return any(
+        actors.is_person(entry.actor)
+        or entry.kind == events.Approved.kind
+        or (entry.kind == events.MessageAdded.kind and not entry.fields["imported"])
+        for entry in entries
+    )
 
 
 def _is_old_news(thread: Thread, arrival: Arrival) -> bool:
