@@ -11,8 +11,7 @@ from tickets.errors import DeskError
 from tickets.importers import dates
 from tickets.importers.base import Options
 from tickets.importers.tables import plain_name
-from tickets.mail import body, charsets, headers, html, subjects
-from tickets.mail.machines import _DAEMON, _NOBODY_READS
+from tickets.mail import body, charsets, headers, html, machines, subjects
 
 NAMES = {
     "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id case_number record_id",
@@ -151,5 +150,4 @@ def is_with_the_team(status: object) -> bool:
 
 def is_automated(name: str, address: str, subject: str) -> bool:
     """Mail's own signs of a machine, in all that an export keeps. Its whole check would slow an import by a tenth."""
-    is_machine = _NOBODY_READS.match(address) or _DAEMON.search(f"{name} {address}")
-    return bool(is_machine) or subjects.is_automatic(subject, answers_a_mail=False)
+    return machines.is_robot(name, address) or subjects.is_automatic(subject, answers_a_mail=False)

@@ -52,6 +52,10 @@ def is_automated(message: Part, subject: str, answer_to: str, desk: DeskSettings
     )
 
 
+def is_robot(name: str, address: str) -> bool:
+    return bool(_NOBODY_READS.match(address) or _DAEMON.search(f"{name} {address}"))
+
+
 def _is_contact_form(message: Part, answer_to: str) -> bool:
     """The company's own site writes on a visitor's behalf, through a mail service that marks all that it sends."""
     sender, to = ({_domain(address) for _, address in headers.people(message.get(name))} for name in ("from", "to"))
