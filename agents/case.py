@@ -34,6 +34,11 @@ class Case:
     tools: Toolbox
     trail: Trail
 
+    @property
+    def sent(self) -> list[str]:
+        """Our replies so far."""
+        return [message.text for message in self.conversation if message.direction is Direction.OUT]
+
 
 @dataclass(frozen=True)
 class Assignment:

@@ -2,6 +2,7 @@
 
 import re
 
+from tickets.mail.headers import domain
 from tickets.models import Message
 
 NO_VERIFIER = "desk.toml names no authserv_id to verify the sender by"
@@ -28,12 +29,11 @@ def is_authentic(message: Message, authserv_id: str) -> bool:
     server, *results = _bare(next(iter(message.authentication), "")).lower().split(";")
     if not authserv_id or server.split()[:1] != [authserv_id.lower()]:
         return False
-    domain = message.sender.rpartition("@")[2].lower()
     proven, refuted = False, False
     for result in results:
         (method, verdict), *properties = re.findall(r"([\w.-]+)(?:/\d+)?\s*=\s*(\S+)", result) or [("", "")]
         proofs = [value for wanted in _PROOFS.get(method, ()) for name, value in properties if name == wanted]
-        proven |= verdict == "pass" and bool(proofs) and proofs[0].rpartition("@")[2] == domain
+        proven |= verdict == "pass" and bool(proofs) and domain(proofs[0]) == domain(message.sender)
         refuted |= (method, verdict) == ("dmarc", "fail")
     return proven and not refuted
 

@@ -9,6 +9,7 @@ from tickets.errors import DeskError
 from tickets.importers import fields
 from tickets.importers.fields import Fields, Record, text
 from tickets.mail import attachments, history
+from tickets.mail.headers import domain
 from tickets.models import Arrival, Attachment, Direction, Mail
 from tickets.settings import DeskSettings
 
@@ -199,12 +200,8 @@ def _side_by_route(comment: Record, customer: str, desk: DeskSettings) -> Direct
     # Zendesk's own address for the desk need not be among our aliases.
     is_to_us = desk.is_ours(to) or (_inside(comment, "via", "channel") == "email" and to != customer.lower())
     # Agents can answer by mail as well.
-    is_from_us = desk.is_ours(sender) or _domain(sender) == _domain(desk.address) != _domain(customer)
+    is_from_us = desk.is_ours(sender) or domain(sender) == domain(desk.address) != domain(customer)
     return Direction.IN if sender and is_to_us and not is_from_us else Direction.OUT
-
-
-def _domain(address: str) -> str:
-    return address.rpartition("@")[2].lower()
 
 
 def _comment_text(comment: Record) -> str:

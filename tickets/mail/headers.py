@@ -84,3 +84,7 @@ def date(value: str) -> datetime | None:
             continue
         return moment if 1970 < moment.year < 9000 else None
     return None
+
+
+def domain(address: str) -> str:
+    return address.rpartition("@")[2].lower()

@@ -58,13 +58,11 @@ def is_robot(name: str, address: str) -> bool:
 
 def _is_contact_form(message: Part, answer_to: str) -> bool:
     """The company's own site writes on a visitor's behalf, through a mail service that marks all that it sends."""
-    sender, to = ({_domain(address) for _, address in headers.people(message.get(name))} for name in ("from", "to"))
+    sender, to = (
+        {headers.domain(address) for _, address in headers.people(message.get(name))} for name in ("from", "to")
+    )
     is_answer_or_list = {"in-reply-to", "references", "list-id", "list-post"} & message.fields.keys()
-    return bool(sender & to) and _domain(answer_to) not in sender and not is_answer_or_list
-
-
-def _domain(address: str) -> str:
-    return address.rpartition("@")[2].lower()
+    return bool(sender & to) and headers.domain(answer_to) not in sender and not is_answer_or_list
 
 
 def _is_list_mail(message: Part, desk: DeskSettings | None) -> bool:

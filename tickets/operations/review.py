@@ -45,9 +45,7 @@ def edit(
 def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version: int | None = None) -> Ticket:
     """Saves the next draft without one of its actions, counted from 0."""
     with store.transaction():
-        ticket = steps.unmerged(store, ticket_id)
-        _refuse_if_sending(store, ticket)
-        _refuse_if_outdated(ticket, version)
+        ticket = _changeable(store, ticket_id, version)
         draft = store.drafts.current(ticket)
         if draft is None or not 0 <= index < len(draft.actions):
             raise Refused(f"The draft of ticket {ticket.id} has no action {index + 1}.")
@@ -59,9 +57,7 @@ def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version
 def lower_amount(store: Store, ticket_id: int, actor: str, amount: str, *, version: int | None = None) -> Ticket:
     """Saves the next draft with a smaller refund or credit. Less than was checked is within every limit too."""
     with store.transaction():
-        ticket = steps.unmerged(store, ticket_id)
-        _refuse_if_sending(store, ticket)
-        _refuse_if_outdated(ticket, version)
+        ticket = _changeable(store, ticket_id, version)
         draft = store.drafts.current(ticket)
         pairs = acting.progress(store, ticket, draft) if draft else []
         unpaid = [(action, action.money) for action, begun in pairs if action.money and begun is None]
@@ -111,6 +107,14 @@ def approve(
         approved = events.Approved(approval.id, approval.version, approval.message_id, approval.release_at)
         steps.change(store, ticket, actor, approved, Move.APPROVE)
         return approval
+
+
+def _changeable(store: Store, ticket_id: int, version: int | None) -> Ticket:
+    """The ticket, if its draft is still the one that was read and is not on its way out."""
+    ticket = steps.unmerged(store, ticket_id)
+    _refuse_if_sending(store, ticket)
+    _refuse_if_outdated(ticket, version)
+    return ticket
 
 
 def _refuse_if_outdated(ticket: Ticket, version: int | None) -> None:

@@ -49,7 +49,7 @@ class Answerer:
         """Why more of an article that did not help is no answer. An operator who asks for it is believed."""
         if source.kind != "article" or self.case.guidance.feedback:
             return ""
-        if not self.library.help_centre.is_spent(source, self._sent):
+        if not self.library.help_centre.is_spent(source, self.case.sent):
             return ""
         return f"We already answered from {source.source}, and the customer wrote again."
 
@@ -57,13 +57,9 @@ class Answerer:
         if warning := source.fields.get(WARNING):
             self.case.trail.warnings.add(warning)
         # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
-        is_new_advice = source.kind == "article" and not was_sent(reply.without_link(source.text), self._sent)
+        is_new_advice = source.kind == "article" and not was_sent(reply.without_link(source.text), self.case.sent)
         if is_new_advice and (said := already_tried(self.case.request, source.text)):
             self.case.trail.warnings.add(f"The customer may have tried this already: “{one_line(said, 160)}”")
-
-    @property
-    def _sent(self) -> list[str]:
-        return [message.text for message in self.case.conversation if message.direction is Direction.OUT]
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
         """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
@@ -73,7 +69,7 @@ class Answerer:
 
     @property
     def _is_follow_up(self) -> bool:
-        return bool(self._sent)
+        return bool(self.case.sent)
 
     async def _look_up(self, text: str, rejected: Collection[str]) -> Evidence | None:
         return self._clear(await self.case.tools.beforehand(self.assignment.worker, text, "", rejected))

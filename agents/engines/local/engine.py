@@ -36,7 +36,7 @@ class LocalEngine:
         scores = ", ".join(f"{name} {score:.0%}" for name, score in routing.scores.items())
         moved = "" if {task.worker for task in tasks} == set(routing.workers) else " A procedure settled whose it is."
         # Once we have replied, "it doesn't work" is about that reply, and asking again would lead in circles.
-        needs_asking = not _sent(case) and is_vague(case.request)
+        needs_asking = not case.sent and is_vague(case.request)
         return Plan(
             asks=asks,
             tasks=tasks,
@@ -58,7 +58,7 @@ class LocalEngine:
         if missed := await asyncio.to_thread(self._missed, case, board):
             return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=missed)
         asks = [ask.id for ask in board.plan.asks]
-        unanswered = [ask for ask, _, answer in board.answers() if _is_open(answer)]
+        unanswered = [answer for _, _, answer in board.answers() if not (answer and answer.answered)]
         if not unanswered:
             text = reply.joined(self._config, case.ticket, board)
             return Verdict(decision=Decision.APPROVE, reason="Every ask is covered.", reply=text, answered=asks)
@@ -68,7 +68,7 @@ class LocalEngine:
         part = "this" if len(unanswered) == len(asks) else f"{len(unanswered)} of the {len(asks)} asks"
         other = "other " if case.guidance.feedback or any(board.rejected.values()) else ""
         excuse = " The local engine can only quote: it cannot rewrite." if case.guidance.feedback else ""
-        whys = [answer.text if answer else NOTHING_FITS for _, _, answer in board.answers() if _is_open(answer)]
+        whys = [answer.text if answer else NOTHING_FITS for answer in unanswered]
         general = f"No {other}procedure or article clearly answers {part}."
         reasons = [general] * (NOTHING_FITS in whys) + [why for why in dict.fromkeys(whys) if why != NOTHING_FITS]
         return Verdict(decision=Decision.ESCALATE, reason=" ".join(reasons) + excuse)
@@ -90,16 +90,8 @@ class LocalEngine:
         """It holds nothing open."""
 
 
-def _is_open(answer: Answer | None) -> bool:
-    return not (answer and answer.answered)
-
-
-def _sent(case: Case) -> list[str]:
-    return [message.text for message in case.conversation if message.direction is Direction.OUT]
-
-
 def _only_thanks(case: Case) -> bool:
-    if not _sent(case) or case.guidance.feedback:
+    if not case.sent or case.guidance.feedback:
         return False
     earlier = [m.text for m in case.conversation if m.direction is not Direction.NOTE and m.text not in case.request]
     return is_thanks(case.request, "\n".join(earlier))
@@ -124,5 +116,5 @@ def _repeated_advice(case: Case, board: Board) -> list[Revision]:
         )
         for _, worker, answer in board.answers()
         if answer and answer.answered and answer.evidence
-        if was_sent(reply.without_link(answer.text), _sent(case))
+        if was_sent(reply.without_link(answer.text), case.sent)
     ]
