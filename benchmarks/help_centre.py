@@ -10,10 +10,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from agents.knowledge.help_centre import HelpCentre
-from agents.knowledge.meaning import load_embedder
-from agents.knowledge.settings import KnowledgeSettings
-from agents.knowledge.words import words
+from agents.language.embeddings import load_embedder
+from agents.language.words import words
+from agents.settings.knowledge import KnowledgeSettings
+from agents.tools.help_centre.search import HelpCentre
 
 EXAMPLES = Path(__file__).parent.parent / "training/examples/technical.txt"
 

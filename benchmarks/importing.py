@@ -17,8 +17,8 @@ from email.utils import formatdate
 from pathlib import Path
 
 from desk.home import Home
-from tickets.errors import DeskError
-from tickets.mail.parse import parse
+from tickets.mail.reading.parse import parse
+from tickets.util.errors import DeskError
 
 ROWS = 30_000
 MAILS = 5_000

@@ -15,7 +15,7 @@ from agents.routing import learning
 from agents.routing.learning import Sample
 from agents.routing.lessons import Lessons
 from agents.routing.router import Router
-from agents.routing.settings import GateSettings
+from agents.settings.gate import GateSettings
 
 CORRECTIONS = 50
 ORDERS = 10

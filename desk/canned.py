@@ -2,11 +2,11 @@
 
 import re
 
-from agents.reply import first_name
-from agents.tools.records import Records
+from agents.case.letter import first_name
+from agents.tools.records.tables import Records
 from desk.home import Home
-from tickets.mail import charsets
 from tickets.models import Ticket
+from tickets.util import charsets
 
 
 def filled_in(home: Home, ticket: Ticket) -> dict[str, str]:

@@ -11,16 +11,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from desk import views
-from tickets import clock
+from desk.views import ticket_json
 from tickets.audit.output import replacing
-from tickets.errors import DeskError
-from tickets.mail import compose, threads
+from tickets.mail import compose
 from tickets.models import Direction, Message, Ticket
+from tickets.operations import threads
 from tickets.store import Store
 from tickets.store.export import is_erased, unmerged_tickets
 from tickets.store.journal import ERASED
-from tickets.text import printable
+from tickets.util import clock
+from tickets.util.errors import DeskError
+from tickets.util.text import printable
 
 _CSV_COLUMNS = (
     *("ticket_id", "status", "priority", "tags", "assignee", "customer", "subject"),
@@ -80,7 +81,7 @@ def _letters(store: Store, ticket_id: int) -> Iterator[Letter]:
 
 def _json_lines(store: Store, conversations: Conversations, file: BinaryIO) -> None:
     for ticket, letters in conversations:
-        line = views.summary(store, ticket) | {"messages": [_as_json(letter) for letter in letters]}
+        line = ticket_json.summary(store, ticket) | {"messages": [_as_json(letter) for letter in letters]}
         file.write(json.dumps(line).encode() + b"\n")
 
 

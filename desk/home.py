@@ -9,9 +9,9 @@ from pathlib import Path
 import platformdirs
 
 from desk.config import Config
-from tickets import files, toml
-from tickets.errors import DeskError
 from tickets.store import Store
+from tickets.util import files, toml
+from tickets.util.errors import DeskError
 
 FOLDERS = ("knowledge", "procedures", "records", "workers", "canned", "outbox")
 

@@ -9,7 +9,7 @@ import resvg_py
 
 from desk import demo
 from desk.home import Home
-from desk.service import serve
+from desk.service.loop import serve
 from desk.tui.app import DeskApp
 from desk.tui.session import Session
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from tickets.errors import Refused
+from tickets.util.errors import Refused
 
 
 class Status(StrEnum):

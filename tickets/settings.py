@@ -1,6 +1,10 @@
 """The `[desk]` section of desk.toml, and the base of every other section."""
 
+import re
+
 from pydantic import BaseModel, ConfigDict, Field
+
+_PLUS_TAG = re.compile(r"\+[^@]*")
 
 
 class Section(BaseModel):
@@ -29,3 +33,8 @@ class DeskSettings(Section):
 
     def is_ours(self, address: str) -> bool:
         return address.lower() in {own.lower() for own in (self.address, *self.aliases)}
+
+
+def is_ours(settings: DeskSettings, address: str) -> bool:
+    """support+orders@ is delivered to support@, so it is ours too."""
+    return settings.is_ours(address) or ("+" in address and settings.is_ours(_PLUS_TAG.sub("", address)))

@@ -18,7 +18,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from agents.routing.sentences import sentences
+from agents.language.words import sentences
 from training.corpus import LABELS, WORKERS, Corpus, Mail, Part, merged
 
 BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

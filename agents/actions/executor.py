@@ -12,16 +12,17 @@ from datetime import timedelta
 from pathlib import Path
 
 from agents.actions import limits
-from agents.actions.connector import Outcome
 from agents.actions.limits import OverLimit
-from agents.config import AgentsConfig
-from agents.tools.connectors import Connectors
-from agents.tools.records import identifier, read_records
-from tickets import actors, clock
-from tickets.errors import DeskError
+from agents.settings import AgentsConfig
+from agents.tools.connectors.protocol import Outcome
+from agents.tools.connectors.registry import Connectors
+from agents.tools.records.tables import identifier, read_records
+from tickets import actors
 from tickets.models import Action, ActionState, Approval, ApprovalState, Escalation, Evidence, Reason, StoredAction
 from tickets.operations import acting
 from tickets.store import Store, runners
+from tickets.util import clock
+from tickets.util.errors import DeskError
 
 _MOST_ATTEMPTS = 3
 _LOOK_AGAIN = timedelta(minutes=1)

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from agents.actions.kinds import CANCEL, REFUND
-from agents.actions.settings import ActionSettings
-from agents.tools.records import truth
-from tickets import clock, money
-from tickets.errors import DeskError
+from agents.settings.actions import ActionSettings
+from agents.tools.records.tables import truth
+from agents.workers.actions import CANCEL, REFUND
+from tickets import money
 from tickets.models import Action, Evidence
 from tickets.money import Money
 from tickets.store import Store
+from tickets.util import clock
+from tickets.util.errors import DeskError
 
 _REFUNDED_COLUMNS = ("refunded", "amount_refunded", "refunded_amount")
 _NOT_REFUNDABLE = {"pending", "failed", "declined", "unpaid", "open", "void", "uncaptured", "canceled", "cancelled"}

@@ -1,18 +1,18 @@
 """Turns what the workers propose into exact actions on this customer's own records, or refuses it."""
 
 from agents.actions import limits
-from agents.actions.kinds import CANCEL, CREDIT, KINDS, REFUND
 from agents.actions.limits import OverLimit
-from agents.case import Case, Escalate
-from agents.config import AgentsConfig
-from agents.plan import Finding
-from agents.settings import Autonomy
-from agents.tools.records import ID_COLUMNS, identifier
-from tickets.errors import DeskError
+from agents.case.case import Case, Escalate
+from agents.case.judgements import Finding
+from agents.settings import AgentsConfig
+from agents.settings.supervisor import Autonomy
+from agents.tools.records.tables import ID_COLUMNS, identifier
+from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
 from tickets.models import Action, ActionState, Draft, Evidence, Proposal, Reason
 from tickets.money import Money
 from tickets.operations import acting
-from tickets.text import one_line
+from tickets.util.errors import DeskError
+from tickets.util.text import one_line
 
 # Stripe counts these in units of its own, which were never confirmed; a person refunds them.
 _BY_HAND = ("ISK", "HUF", "TWD", "UGX")

@@ -1,9 +1,9 @@
 """Makes the engine that desk.toml names."""
 
-from agents.config import AgentsConfig
+from agents.case.resources import Library
 from agents.engines.local.engine import LocalEngine
 from agents.engines.protocol import Engine
-from agents.library import Library
+from agents.settings import AgentsConfig
 
 
 def make_engine(config: AgentsConfig, library: Library) -> Engine:

@@ -1,11 +1,43 @@
 """The judgements that the loop needs. The loop never asks which engine makes them."""
 
-from typing import Protocol
+from typing import Annotated, Protocol
 
-from agents.board import Board
-from agents.case import Assignment, Case
-from agents.plan import Finding, Opinion, Plan, Verdict
-from tickets.models import Draft
+from pydantic import BeforeValidator, Field
+
+from agents.case.case import Assignment, Case
+from agents.case.judgements import Finding, Opinion, Plan, Verdict
+from agents.case.work_state import Board
+from tickets.models import Draft, Model
+
+_Tokens = Annotated[int, BeforeValidator(lambda number: number or 0), Field(ge=0, lt=2**40)]
+
+
+class Usage(Model):
+    input_tokens: _Tokens = 0
+    output_tokens: _Tokens = 0
+    cache_read_input_tokens: _Tokens = 0
+    cache_creation_input_tokens: _Tokens = 0
+
+
+class Fault(Exception):
+    """A call that gave nothing usable."""
+
+    def __init__(
+        self, cause: str, said: str = "", *, passing: bool = False, lasting: bool = False, retry_after: float = 0
+    ) -> None:
+        super().__init__(f"{cause} It said: {said}" if said else cause)
+        self.cause = cause
+        """Our own words only, so fit for a banner. What the server `said` may quote the customer."""
+        self.passing = passing
+        """Another attempt may succeed."""
+        self.lasting = lasting
+        """Every call will fail until a person mends the key, the settings or the account."""
+        self.retry_after = retry_after
+
+
+class Overflow(Fault):
+    def __init__(self, said: str = "") -> None:
+        super().__init__("The ticket does not fit in the model's context window.", said)
 
 
 class Engine(Protocol):

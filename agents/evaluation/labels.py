@@ -10,9 +10,9 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, ValidationError
 
 from agents.evaluation.trial import Trial
-from tickets.errors import DeskError
-from tickets.mail import charsets
 from tickets.models import Mail, Model, Reason
+from tickets.util import charsets
+from tickets.util.errors import DeskError
 
 BEFORE_WORK = (Reason.SENSITIVE, Reason.ASKED_FOR_HUMAN, Reason.LANGUAGE, Reason.NOVEL, Reason.LOW_CONFIDENCE)
 """The escalations that the gate and the plan decide."""

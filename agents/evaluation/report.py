@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agents.evaluation.history import Difference
 from agents.evaluation.scoring import Scores
-from tickets.text import one_line
+from tickets.util.text import one_line
 
 _WORST = 10
 _FIGURES = {

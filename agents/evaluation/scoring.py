@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from agents.evaluation.labels import BEFORE_WORK, Labelled
 from agents.evaluation.trial import FAULTS, Outcome
-from agents.settings import SupervisorSettings
+from agents.settings.supervisor import SupervisorSettings
 from tickets.models import Model, Reason
 
 

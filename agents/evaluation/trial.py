@@ -6,15 +6,15 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import NoReturn, Self
 
-from agents.case import Case, Escalate
-from agents.config import AgentsConfig
+from agents.case.case import Case, Escalate
+from agents.case.judgements import Plan
+from agents.case.resources import Library
+from agents.engines import spend
 from agents.engines.choose import make_engine
-from agents.engines.claude import costs
 from agents.engines.protocol import Engine
-from agents.library import Library
-from agents.plan import Plan
-from agents.rehearsal import Rehearsal, Stage, scratch_store
-from agents.supervisor import Supervisor
+from agents.evaluation.dry_run import Rehearsal, Stage, scratch_store
+from agents.settings import AgentsConfig
+from agents.supervisor.loop import Supervisor
 from tickets.lifecycle import Status
 from tickets.models import Draft, Escalation, Mail, Model, Reason
 
@@ -81,17 +81,17 @@ class _Planner:
         """The engine is its maker's to close."""
 
 
-def likely_cost(config: AgentsConfig, trials: Sequence[Trial]) -> costs.Spend:
-    def of(plan_only: bool) -> costs.Spend:
+def likely_cost(config: AgentsConfig, trials: Sequence[Trial]) -> spend.Spend:
+    def of(plan_only: bool) -> spend.Spend:
         texts = ["\n".join(mail.text for mail in t.conversation) for t in trials if t.plan_only == plan_only]
-        return costs.likely(config.engine, texts, planning_only=plan_only)
+        return spend.likely(config.engine, texts, planning_only=plan_only)
 
     return of(True) + of(False)
 
 
 async def run(
     config: AgentsConfig, library: Library, trials: Sequence[Trial], advance: Callable[[float], None]
-) -> tuple[list[Outcome], costs.Spend]:
+) -> tuple[list[Outcome], spend.Spend]:
     """All on one store, so that the day's budget and the back-off after an outage hold for the run as a whole."""
     places, done = asyncio.Semaphore(config.supervisor.concurrency), 0
     async with AsyncExitStack() as stack:
@@ -109,7 +109,7 @@ async def run(
             return rehearsal
 
         rehearsals = await asyncio.gather(*map(attempt, trials))
-    spent = costs.total(entry for rehearsal in rehearsals for entry in rehearsal.entries)
+    spent = spend.total(entry for rehearsal in rehearsals for entry in rehearsal.entries)
     return list(map(_outcome, trials, rehearsals)), spent
 
 

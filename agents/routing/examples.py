@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents.encoder import Floats
+from agents.language.encoder import Floats
 from agents.routing.calibration import BUILT_IN
 from agents.routing.logistic import Doubles
 from agents.routing.reader import Reading, unit

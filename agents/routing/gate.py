@@ -5,7 +5,7 @@ import unicodedata
 
 from agents.routing.models import Flag
 from agents.routing.reader import Reading
-from agents.routing.settings import GateSettings
+from agents.settings.gate import GateSettings
 
 CATEGORIES = ("security", "legal", "harassment", "privacy", "self_harm")
 SELF_HARM = "self_harm"

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.case import open_request
 from agents.routing.lessons import NOVEL, Lessons, with_bias
 from agents.routing.logistic import fit
 from agents.routing.reader import Reading
 from agents.routing.router import Router, choose
 from agents.workers import Worker
+from tickets.mail.conversation import open_request
 from tickets.store import Store, labels
 
 NEWEST = 400

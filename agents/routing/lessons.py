@@ -7,12 +7,12 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, FiniteFloat, ValidationError
 
-from agents.encoder import Floats
+from agents.language.encoder import Floats
 from agents.routing.logistic import Doubles
 from agents.routing.reader import Reading
-from tickets import files
-from tickets.errors import DeskError
 from tickets.models import Model
+from tickets.util import files
+from tickets.util.errors import DeskError
 
 FILE = "router.json"
 NOVEL = "*novel"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.encoder import Floats, load_encoder
-from agents.routing.sentences import sentences
+from agents.language.encoder import Floats, load_encoder
+from agents.language.words import sentences
 
 MODEL = Path(__file__).parent / "model"
 

@@ -16,10 +16,10 @@ from agents.routing.lessons import NOVEL, Lessons
 from agents.routing.logistic import Doubles, sigmoid
 from agents.routing.models import Routing
 from agents.routing.reader import MODEL, Reader, Reading
-from agents.routing.settings import GateSettings
 from agents.routing.topics import find_topics
-from agents.watch import stamps
+from agents.settings.gate import GateSettings
 from agents.workers import Worker
+from tickets.util.watch import stamps
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import Field
 
-from agents.watch import stamps
-from tickets import toml
-from tickets.errors import DeskError
 from tickets.settings import Section
+from tickets.util import toml
+from tickets.util.errors import DeskError
+from tickets.util.watch import stamps
 
 _BUILT_IN = ("billing", "technical", "account")
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,29}")

@@ -4,10 +4,10 @@ import asyncio
 import time
 from pathlib import Path
 
-from agents.encoder import Encoder
+from agents.case.resources import Library
 from agents.engines.choose import make_engine
-from agents.library import Library
-from agents.supervisor import Supervisor
+from agents.language.encoder import Encoder
+from agents.supervisor.loop import Supervisor
 from benchmarks.contestants.stopwatch import read_job, time_tickets
 from desk.home import Home
 from tickets.operations import work

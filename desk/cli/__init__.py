@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 
 from desk.cli import commands
-from tickets.errors import DeskError
-from tickets.text import one_line
+from tickets.util.errors import DeskError
+from tickets.util.text import one_line
 
 _MODULES = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
 

@@ -6,8 +6,8 @@ import sys
 import click
 
 from desk.home import Home
-from tickets.errors import DeskError
-from tickets.text import printable
+from tickets.util.errors import DeskError
+from tickets.util.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 ticket_argument = click.argument("ticket_id", metavar="ID", type=int)

@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 from desk.home import Home
-from tickets import files
-from tickets.errors import DeskError
 from tickets.importers.run import import_paths
 from tickets.store import runners
+from tickets.util import files
+from tickets.util.errors import DeskError
 
 COMPANY = Path(__file__).parent / "company"
 MAIL = Path(__file__).parent / "mail"

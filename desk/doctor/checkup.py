@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from agents.tools.connectors import Connectors
+from agents.tools.connectors.registry import Connectors
 from desk.doctor import library, record
 from desk.doctor.findings import Finding, Note, State, examine
 from desk.home import Home
-from tickets.mail import health
+from tickets.mail.transport import health
 
 
 def checkup(home: Home) -> Iterator[Finding]:

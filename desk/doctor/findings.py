@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 
 class State(StrEnum):

@@ -1,19 +1,19 @@
 """Checks on the files that the workers rely on. Unlike the service, they download and index nothing."""
 
+from agents.case.resources import checked_workers
 from agents.engines.claude.prompts import Prompts
-from agents.knowledge.download import cached_model
-from agents.knowledge.meaning import load_embedder
-from agents.library import checked_workers
+from agents.language.download import cached_model
+from agents.language.embeddings import load_embedder
 from agents.routing.router import Router
-from agents.settings import Autonomy
-from agents.tools.connectors import Connectors
-from agents.tools.procedures import Procedures
-from agents.tools.records import Records
-from agents.watch import stamps
+from agents.settings.supervisor import Autonomy
+from agents.tools.connectors.registry import Connectors
+from agents.tools.procedures.procedure import Procedures
+from agents.tools.records.tables import Records
 from agents.workers import load_workers
 from desk.doctor.findings import Note
 from desk.home import Home
-from tickets.text import count
+from tickets.util.text import count
+from tickets.util.watch import stamps
 
 
 def workers(home: Home) -> str:

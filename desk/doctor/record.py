@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from agents.engines.claude import outage
+from agents.engines import outage
 from desk.doctor.findings import Note
 from desk.home import Home
-from tickets import clock
 from tickets.audit.verify import verify
-from tickets.errors import DeskError
 from tickets.lifecycle import Status
 from tickets.models import ApprovalState
 from tickets.store import SQLITE_VERSION, Store, runners
-from tickets.text import count
+from tickets.util import clock
+from tickets.util.errors import DeskError
+from tickets.util.text import count
 
 MOST_EVENTS_VERIFIED = 200_000
 _LEAST_FREE_MB = 100

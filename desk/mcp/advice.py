@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
+from agents.case.resources import Library
+from agents.engines import spend
 from agents.engines.choose import make_engine
-from agents.engines.claude import costs
-from agents.library import Library
-from agents.rehearsal import Rehearsal, rehearse
-from agents.supervisor import Supervisor
+from agents.evaluation.dry_run import Rehearsal, rehearse
+from agents.supervisor.loop import Supervisor
 from desk.home import Home
 from tickets import events
-from tickets.errors import DeskError
 from tickets.events import Content
 from tickets.models import Casework, Mail
 from tickets.store import Store
 from tickets.store.journal import Entry
+from tickets.util.errors import DeskError
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Adviser:
 
     def _keep_to_budget(self) -> None:
         """A rehearsal starts with an empty purse of its own, so the desk's daily cap is checked here."""
-        engine, spent = self._home.config.engine, costs.of_today(self._store)
+        engine, spent = self._home.config.engine, spend.of_today(self._store)
         is_spent = spent.micros >= engine.budget.day_usd * 1e6 or spent.tokens >= engine.budget.day_tokens
         if is_spent and engine.kind != "local":
             raise DeskError(f"Today the desk has reached its cap in [engine.budget]: {spent}.")
@@ -70,7 +70,7 @@ class Adviser:
                 figures = {field.name: call.fields[field.name] for field in fields(events.ModelCalled)}
                 figures |= {"request": [], "response": Content.of(None, shared=True)}
                 self._store.journal.append(None, call.actor, events.ModelCalled(**figures))
-            costs.add_to_today(self._store, costs.total(calls))
+            spend.add_to_today(self._store, spend.total(calls))
 
     async def aclose(self) -> None:
         if self._supervisor:

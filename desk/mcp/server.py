@@ -12,15 +12,15 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from agents.workers import load_workers
-from desk import views
 from desk.home import Home
 from desk.mcp.advice import Adviser
-from tickets import clock
+from desk.views import ticket_json
 from tickets.audit.narrate import narrate
 from tickets.audit.replay import replay
-from tickets.errors import DeskError
 from tickets.models import Mail
 from tickets.store import Store, search
+from tickets.util import clock
+from tickets.util.errors import DeskError
 
 Json = dict[str, Any]
 
@@ -73,13 +73,13 @@ def _add_reading(server: MCPServer, store: Store) -> None:
     ) -> Json:
         """Finds tickets, newest first, each with its status and any draft or escalation."""
         with _explained(), store.snapshot():
-            return {"tickets": [views.summary(store, ticket) for ticket in search.find(store, query, limit)]}
+            return {"tickets": [ticket_json.summary(store, ticket) for ticket in search.find(store, query, limit)]}
 
     @server.tool(annotations=_READS)
     async def show_ticket(ticket_id: TicketId) -> Json:
         """One ticket with its whole conversation, private notes included."""
         with _explained(), store.snapshot():
-            return views.whole(store, store.tickets.get(ticket_id))
+            return ticket_json.whole(store, store.tickets.get(ticket_id))
 
     @server.tool(annotations=_READS)
     async def replay_ticket(ticket_id: TicketId) -> Json:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from agents.settings import Autonomy
+from agents.settings.supervisor import Autonomy
 from tickets.lifecycle import Status
 from tickets.models import Reason
 from tickets.store.stats import Usage

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from math import ceil
 from statistics import median
 
-from agents.settings import WorkerSettings
+from agents.settings.supervisor import WorkerSettings
 from desk.config import Config
 from desk.stats import autonomy
 from desk.stats.figures import (
@@ -21,10 +21,10 @@ from desk.stats.figures import (
     Spend,
     WorkerRecord,
 )
-from tickets import clock
 from tickets.store import Store, stats
 from tickets.store.stats import BACKLOG, Fate, Span, Usage
-from tickets.text import one_line
+from tickets.util import clock
+from tickets.util.text import one_line
 
 _CASES_READ = 2000
 _QUESTIONS_SHOWN = 20

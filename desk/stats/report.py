@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from desk.stats import autonomy
 from desk.stats.figures import Overview, Spend, WorkerRecord
 from desk.stats.wording import dollars, duration, percent, verdict
-from tickets.text import count, one_line
+from tickets.util.text import count, one_line
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK_WIDTH = 31

@@ -11,12 +11,12 @@ from textual.screen import Screen
 from desk.home import Home
 from desk.tui import keys, look
 from desk.tui.child import ChildService
+from desk.tui.screens.workbench import Workbench
 from desk.tui.session import Session
 from desk.tui.verbs import VERBS
-from desk.tui.workbench import Workbench
 from tickets import actors
 from tickets.models import ApprovalState
-from tickets.text import count
+from tickets.util.text import count
 
 
 class DeskApp(App[None]):

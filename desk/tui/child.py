@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 
 from desk.home import Home
-from tickets import files
 from tickets.store import runners
+from tickets.util import files
 
 _RETRY_SECONDS = 10
 _GRACE_SECONDS = 0.5

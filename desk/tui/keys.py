@@ -4,8 +4,8 @@ from textual.binding import Binding
 from textual.content import Content
 
 from desk.tui import look
-from desk.tui.dossier import Dossier
 from desk.tui.verbs import VERBS, Verb, deciding, looking, sorting, writing
+from desk.views.ticket import Dossier
 from tickets.lifecycle import Status
 
 MOVES = [

@@ -9,7 +9,7 @@ from textual.theme import Theme
 from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Reason
-from tickets.text import one_line, printable
+from tickets.util.text import one_line, printable
 
 THEMES = {
     "dark": Theme(

@@ -3,9 +3,8 @@
 from textual.content import Content
 
 from desk.tui import look
-from desk.tui.dossier import Dossier
 from desk.tui.look import ACCENT, BAD, CAREFUL, DIM, GOOD, line, stack, text
-from tickets import clock, when
+from desk.views.ticket import Dossier
 from tickets.lifecycle import Status
 from tickets.models import (
     Action,
@@ -19,6 +18,7 @@ from tickets.models import (
     Priority,
     StoredAction,
 )
+from tickets.util import clock, when
 
 # Laying out text is the slow part of opening a ticket, so a very long message shows its start until it is unfolded.
 _FOLDED_CHARACTERS = 3_000

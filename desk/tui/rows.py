@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from desk.tui import look
-from desk.tui.inbox import Row
+from desk.tui.widgets.inbox import Row
 from tickets.lifecycle import Status
 from tickets.models import Reason, Ticket
 from tickets.store import Store

@@ -9,12 +9,12 @@ from itertools import count
 
 from agents.actions.executor import Executor
 from desk.home import Home
-from desk.postman import Postman
+from desk.service.sending import Postman
 from tests.support.scripted import ScriptedEngine, finding, plan
-from tickets import clock
 from tickets.models import Proposal
 from tickets.operations import acting, review
 from tickets.store import Store, runners
+from tickets.util import clock
 
 ASK = "I was charged twice for my plan this month. Please refund the second charge."
 CHARGES = "email,id,amount,currency,refunded,disputed,status\n"

@@ -5,8 +5,8 @@ from email import message_from_bytes, policy
 
 from tests.support.desk import eml
 from tickets import actors
-from tickets.mail import outbox
-from tickets.mail.parse import parse
+from tickets.mail.reading.parse import parse
+from tickets.mail.transport import outbox
 from tickets.models import Action, ActionState, Draft
 from tickets.money import Money
 from tickets.operations import acting, delivery, intake, review, work

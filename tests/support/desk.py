@@ -6,13 +6,13 @@ import sys
 from email.message import EmailMessage
 from email.utils import make_msgid
 
-from agents.library import Library
-from agents.supervisor import Supervisor
+from agents.case.resources import Library
+from agents.supervisor.loop import Supervisor
 from desk.home import Home
-from desk.service import serve
+from desk.service.loop import serve
 from tickets import actors
 from tickets.audit.replay import replay
-from tickets.mail.parse import parse
+from tickets.mail.reading.parse import parse
 from tickets.models import Draft
 from tickets.operations import intake, work
 

@@ -70,7 +70,7 @@ def _warm_up():
     from agents.routing import router
     from desk.config import Config
 
-    for name in ("agents.engines.claude.engine", "desk.service", "desk.dispatch", "tickets.importers.run"):
+    for name in ("agents.engines.claude.engine", "desk.service.loop", "desk.service.dispatch", "tickets.importers.run"):
         importlib.import_module(name)
     router.Router(Config().gate).route("Where is my invoice?")
     gc.freeze()

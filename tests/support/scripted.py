@@ -2,7 +2,7 @@
 
 import inspect
 
-from agents.plan import Answer, Ask, Decision, Finding, Opinion, Plan, Task, Verdict
+from agents.case.judgements import Answer, Ask, Decision, Finding, Opinion, Plan, Task, Verdict
 
 
 def plan(*workers, confidence=0.95, depends=None, **more):

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from tickets.audit.output import replacing
-from tickets.errors import DeskError
 from tickets.store import Store, crosscheck
 from tickets.store.faults import StoreFault, explained
+from tickets.util.errors import DeskError
 
 _MAGIC = b"SQLite format 3\0"
 

@@ -10,14 +10,15 @@ from typing import Any
 
 import jinja2
 
-from tickets import actors, clock
+from tickets import actors
 from tickets.audit import replay
 from tickets.audit.narrate import deed, narrate
 from tickets.audit.output import make_folder, replacing
 from tickets.audit.sections import BULKY
 from tickets.store import Store, crosscheck
 from tickets.store.journal import GENESIS, Entry
-from tickets.text import printable
+from tickets.util import clock
+from tickets.util.text import printable
 
 
 @dataclass(frozen=True)

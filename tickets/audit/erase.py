@@ -8,13 +8,13 @@ from typing import Any
 
 from tickets import events
 from tickets.audit.mentions import Mentions
-from tickets.errors import DeskError, Refused
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.mail import outbox
+from tickets.mail.transport import outbox
 from tickets.models import Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps
 from tickets.store import Store, erasure
+from tickets.util.errors import DeskError, Refused
 
 _IDLE = (Status.ESCALATED, Status.WAITING, Status.RESOLVED, Status.PARKED)
 _QUOTATION = re.compile(r"(?m)(?:^.*:\n+)?(?:^ *>.*\n?)+")

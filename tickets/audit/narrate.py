@@ -9,7 +9,7 @@ from tickets.audit.sections import Fields
 from tickets.models import Priority
 from tickets.money import Money
 from tickets.store.journal import ERASED, Entry
-from tickets.text import count, one_line
+from tickets.util.text import count, one_line
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 
 def make_folder(folder: Path) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tickets import clock, events
+from tickets import events
 from tickets.audit.verify import is_intact
-from tickets.errors import DeskError
 from tickets.store import Store, crosscheck
 from tickets.store.journal import GENESIS, Entry, link
+from tickets.util import clock
+from tickets.util.errors import DeskError
 
 
 def replay(store: Store, ticket_id: int) -> list[Entry]:

@@ -12,9 +12,9 @@ from tempfile import NamedTemporaryFile
 from typing import TextIO
 
 from tickets.importers.dates import Order
-from tickets.mail import charsets
 from tickets.models import Arrival
 from tickets.settings import DeskSettings
+from tickets.util import charsets
 
 LONGEST_RECORD = 100 * 2**20
 """Characters in one row or JSON object: room for the largest mail in base64."""

@@ -5,13 +5,14 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
-from tickets.errors import DeskError
 from tickets.importers import fields
 from tickets.importers.fields import Fields, Record, text
-from tickets.mail import attachments, history
-from tickets.mail.headers import domain
+from tickets.mail import attachments
+from tickets.mail.reading import quotes
+from tickets.mail.reading.headers import domain
 from tickets.models import Arrival, Attachment, Direction, Mail
 from tickets.settings import DeskSettings
+from tickets.util.errors import DeskError
 
 Said = tuple[Mail, list[bytes]]
 
@@ -156,7 +157,7 @@ def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arr
             direction = side or _side_by_route(comment, customer, desk)
         inbound = direction is Direction.IN
         whole = _comment_text(comment)
-        new = history.new_text(whole, is_reply=bool(said))
+        new = quotes.new_text(whole, is_reply=bool(said))
         mail = Mail(
             direction=direction,
             sender=writer,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal
 
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 Order = Literal["dmy", "mdy"]
 

@@ -7,11 +7,12 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from tickets.errors import DeskError
 from tickets.importers import dates
 from tickets.importers.base import Options
 from tickets.importers.tables import plain_name
-from tickets.mail import body, charsets, headers, html, machines, subjects
+from tickets.mail.reading import automated, body, headers, html, subjects
+from tickets.util import charsets
+from tickets.util.errors import DeskError
 
 NAMES = {
     "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id case_number record_id",
@@ -150,4 +151,4 @@ def is_with_the_team(status: object) -> bool:
 
 def is_automated(name: str, address: str, subject: str) -> bool:
     """Mail's own signs of a machine, in all that an export keeps. Its whole check would slow an import by a tenth."""
-    return machines.is_robot(name, address) or subjects.is_automatic(subject, answers_a_mail=False)
+    return automated.is_robot(name, address) or subjects.is_automatic(subject, answers_a_mail=False)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from tickets.errors import DeskError
 from tickets.importers import mails, rows
 from tickets.importers.base import Readings, Source
-from tickets.mail import charsets
+from tickets.util import charsets
+from tickets.util.errors import DeskError
 
 Reader = Callable[[Source], Readings]
 

@@ -8,12 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from tickets.errors import DeskError
 from tickets.importers.base import Readings, Rejection, Source
-from tickets.mail import charsets, headers, mime, threads
-from tickets.mail.parse import parse
+from tickets.mail.conversation import customer
+from tickets.mail.reading import headers, mime
+from tickets.mail.reading.parse import parse
 from tickets.models import Arrival, Direction
-from tickets.settings import DeskSettings
+from tickets.settings import DeskSettings, is_ours
+from tickets.util import charsets
+from tickets.util.errors import DeskError
 
 SEPARATOR = re.compile(
     rb"From \S[^\n]{0,300}?\d\d:\d\d[^\n]{0,60}\n(?=[!-9;-~]{1,100}:)|From \S{0,300} ?\r?\n(?=[\w-]+:)"
@@ -179,10 +181,10 @@ def _from_desk(arrival: Arrival, message: mime.Part) -> Arrival:
 def _from_gmail(settings: DeskSettings, arrival: Arrival, message: mime.Part) -> Arrival:
     arrival = _filed(arrival, headers.text(message.get("x-gmail-labels")).split(","))
     mail = arrival.mail
-    if threads.is_ours(settings, mail.answer_to):
+    if is_ours(settings, mail.answer_to):
         mail = mail.model_copy(update={"direction": Direction.OUT})
     # Gmail puts all mail from one contact form in one thread, whoever filled the form in.
-    number, person = message.get("x-gm-thrid"), threads.customer(settings, mail)
+    number, person = message.get("x-gm-thrid"), customer(settings, mail)
     return replace(arrival, thread=f"gmail {number} {person}") if number and person else arrival
 
 

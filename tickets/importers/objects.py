@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from tickets.errors import DeskError
 from tickets.importers.base import LONGEST_RECORD, Rejection, Source
+from tickets.util.errors import DeskError
 
 DEEPEST = 100
 

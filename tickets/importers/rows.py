@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tickets.errors import DeskError
 from tickets.importers import conversations, fields, objects, tables
 from tickets.importers.base import Readings, Rejection, Source, rereadable
 from tickets.importers.fields import Fields, Record, text
 from tickets.models import Arrival, Direction, Mail
 from tickets.settings import DeskSettings
+from tickets.util.errors import DeskError
 
 _LONGEST_SUBJECT = 1000
 _ROWS_SAMPLED = 20

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tickets.errors import DeskError
 from tickets.importers import formats, mails
 from tickets.importers.base import Options, Readings, Rejection, Source, rereadable
 from tickets.importers.dates import Order
@@ -14,6 +13,7 @@ from tickets.models import Arrival
 from tickets.operations import intake
 from tickets.settings import DeskSettings
 from tickets.store import Store
+from tickets.util.errors import DeskError
 
 MOST_REJECTIONS = 10_000
 """Beyond these they are counted and not listed."""

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from tickets.errors import DeskError
 from tickets.importers.base import LONGEST_RECORD, Rejection, Source
+from tickets.util.errors import DeskError
 
 Row = tuple[int, dict[str, str]]
 Scorer = Callable[[list[str]], int]

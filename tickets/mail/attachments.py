@@ -6,9 +6,9 @@ import unicodedata
 from itertools import count
 from pathlib import Path
 
-from tickets.errors import DeskError
 from tickets.models import Message
 from tickets.store import Store
+from tickets.util.errors import DeskError
 
 _LONGEST_NAME = 200
 """Bytes. File systems allow 255."""

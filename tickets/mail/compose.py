@@ -7,11 +7,12 @@ from email.header import Header
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, quote
 
-from tickets import clock
-from tickets.mail import subjects, threads
+from tickets.mail.conversation import strangers
+from tickets.mail.reading import subjects
 from tickets.models import Direction, Mail, Message, Ticket
-from tickets.settings import DeskSettings
-from tickets.text import one_line
+from tickets.settings import DeskSettings, is_ours
+from tickets.util import clock
+from tickets.util.text import one_line
 
 _MOST_REFERENCES = 20
 _FOLD = "\r\n "
@@ -44,12 +45,12 @@ def copied(settings: DeskSettings, ticket: Ticket, conversation: list[Message]) 
     """Who gets the reply besides the customer: everyone on the message that it answers."""
     last = _answered(ticket, conversation)
     others = dict.fromkeys(address.lower() for address in (last.answer_to, *last.to, *last.cc) if address)
-    return [address for address in others if address != ticket.customer and not threads.is_ours(settings, address)]
+    return [address for address in others if address != ticket.customer and not is_ours(settings, address)]
 
 
 def _answered(ticket: Ticket, conversation: list[Message]) -> Mail:
-    strangers = threads.strangers(ticket, conversation)
-    theirs = [message for message in conversation if message.from_customer and message.id not in strangers]
+    unknown = strangers(ticket, conversation)
+    theirs = [message for message in conversation if message.from_customer and message.id not in unknown]
     return theirs[-1] if theirs else Mail()
 
 

@@ -7,8 +7,7 @@ what was begun is still followed to its end, and a later draft with the same act
 import secrets
 from datetime import timedelta
 
-from tickets import actors, clock, events, money
-from tickets.errors import Refused
+from tickets import actors, events, money
 from tickets.events import Content
 from tickets.models import (
     Action,
@@ -24,6 +23,8 @@ from tickets.models import (
 from tickets.money import Money
 from tickets.operations import steps
 from tickets.store import Store
+from tickets.util import clock
+from tickets.util.errors import Refused
 
 
 def is_untold(store: Store, begun: StoredAction) -> bool:

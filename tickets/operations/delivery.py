@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tickets import actors, clock, events
+from tickets import actors, events
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.mail import compose, threads
+from tickets.mail import compose
 from tickets.models import Approval, ApprovalState, Arrival, Escalation, Mail, Reason, Ticket
-from tickets.operations import acting, pausing, steps
+from tickets.operations import acting, pausing, steps, threads
 from tickets.settings import DeskSettings
 from tickets.store import Store, runners
+from tickets.util import clock
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,19 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Any
 
-from tickets import actors, clock, events, lifecycle
+from tickets import actors, events, lifecycle
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.mail import answers, threads
-from tickets.mail.threads import Thread
+from tickets.mail.conversation import customer, topic
+from tickets.mail.reading import inline_answers
 from tickets.models import Arrival, Direction, Escalation, Mail, Reason, Ticket
-from tickets.operations import steps
-from tickets.settings import DeskSettings
+from tickets.operations import steps, threads
+from tickets.operations.threads import Thread
+from tickets.settings import DeskSettings, is_ours
 from tickets.store import Store
 from tickets.store.journal import Entry
-from tickets.text import one_line
+from tickets.util import clock
+from tickets.util.text import one_line
 
 MOST_REPLIES_A_DAY = 10
 """To one address. Beyond it only a person answers, which ends a loop with a responder that carries no marks."""
@@ -44,7 +46,7 @@ def receive(
             return Outcome.DUPLICATE
         thread = threads.find(store, settings, arrival)
         if thread:
-            arrival = replace(arrival, mail=answers.unfolded(arrival.mail, thread.conversation))
+            arrival = replace(arrival, mail=inline_answers.unfolded(arrival.mail, thread.conversation))
             ticket_id = _join(store, settings, thread, arrival, identity, imported=imported, history=history).id
         elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
             return Outcome.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
@@ -74,12 +76,12 @@ def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, w
 def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: bool) -> Arrival:
     """Mail from our own address is the team's reply only when a person imports it: anyone can write that From."""
     mail = arrival.mail
-    if mail.direction is not Direction.IN or not threads.is_ours(settings, mail.answer_to):
+    if mail.direction is not Direction.IN or not is_ours(settings, mail.answer_to):
         return arrival
     change: dict[str, Any]
-    if not threads.is_ours(settings, mail.sender):
+    if not is_ours(settings, mail.sender):
         change = {"reply_to": "", "reply_to_name": ""}  # Honouring it would have the desk write to itself.
-    elif imported and not all(threads.is_ours(settings, address) for address in (*mail.to, *mail.cc)):
+    elif imported and not all(is_ours(settings, address) for address in (*mail.to, *mail.cc)):
         change = {"direction": Direction.OUT}
     else:
         change = {"automated": True}
@@ -93,11 +95,11 @@ def _open(
     mail, message_id = arrival.mail, store.messages.next_id()
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
     status = lifecycle.after(Status.NEW, Move.CLOSE if closed else _move(mail) or Move.PARK)
-    customer = threads.customer(settings, mail)
+    address = customer(settings, mail)
     ticket_id = store.tickets.insert(
         subject=one_line(mail.subject),
-        topic=threads.topic(mail.subject),
-        customer=customer,
+        topic=topic(mail.subject),
+        customer=address,
         customer_name=one_line(name) if mail.direction is Direction.IN else "",
         status=status,
         created_at=_written_at(mail),
@@ -111,8 +113,8 @@ def _open(
         message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files, identity.hex()
     )
     store.messages.insert(store.journal.append(ticket_id, actors.INTAKE, added, status), mail)
-    if customer and mail.direction is not Direction.IN and customer != (mail.to or mail.cc)[0].lower():
-        store.journal.append(ticket_id, actors.INTAKE, events.Addressed(Content.of(customer)))
+    if address and mail.direction is not Direction.IN and address != (mail.to or mail.cc)[0].lower():
+        store.journal.append(ticket_id, actors.INTAKE, events.Addressed(Content.of(address)))
     return ticket_id
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from tickets import actors, clock, events, money, promises
-from tickets.errors import Refused
+from tickets import actors, events, money
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.models import ActionState, Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
-from tickets.operations import acting, steps
+from tickets.operations import acting, amounts, steps
 from tickets.store import Store
+from tickets.util import clock
+from tickets.util.errors import Refused
 
 
 def edit(
@@ -37,7 +38,7 @@ def edit(
         earlier = None if afresh else store.drafts.current(ticket)
         kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
         edited = Draft.model_validate(kept | {"text": text.strip(), "warnings": warnings})
-        if disagreement := promises.disagreement(edited.text, edited.actions):
+        if disagreement := amounts.disagreement(edited.text, edited.actions):
             raise Refused(f"{disagreement} Correct the reply, lower the amount, or drop the action.")
         return steps.add_draft(store, ticket, actor, edited)
 
@@ -134,7 +135,7 @@ def _refuse_if_unconfirmed(store: Store, ticket: Ticket, draft: Draft, version: 
             raise Refused(f"The draft of ticket {ticket.id} moves {due}, so that amount has to be confirmed.")
     elif not (moved := due or money.total(action.money for action in draft.actions)) or not moved.is_written(amount):
         raise Refused(f"The draft of ticket {ticket.id} moves {moved or 'no money'}, not {amount}.")
-    if disagreement := promises.disagreement(draft.text, draft.actions):
+    if disagreement := amounts.disagreement(draft.text, draft.actions):
         raise Refused(disagreement)
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from tickets import events, lifecycle
-from tickets.errors import Refused
 from tickets.events import Content, Event
 from tickets.lifecycle import Move, Status
 from tickets.models import ApprovalState, Draft, Escalation, Mail, Ticket
 from tickets.store import Store
 from tickets.store.journal import Entry
+from tickets.util.errors import Refused
 
 _NOT_ESCALATED = {"reason": None, "severity": 0, "escalation_id": None}
 # A ticket that is snoozed or sending keeps its escalation, so that waking or undoing can return to it.

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from tickets import actors, clock, events
-from tickets.errors import Refused
+from tickets import actors, events
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.models import Direction, Escalation, Mail, Priority, Reason, Ticket
 from tickets.operations import steps
 from tickets.store import Store
+from tickets.util import clock
+from tickets.util.errors import Refused
 
 _OPEN = (Status.NEW, Status.WORKING, Status.REVIEW, Status.ESCALATED, Status.SNOOZED)
 _UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED}

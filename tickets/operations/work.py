@@ -3,11 +3,11 @@
 from itertools import takewhile
 
 from tickets import actors, events, money
-from tickets.errors import ClaimLost
 from tickets.lifecycle import Move, Status
 from tickets.models import Claim, Draft, Escalation, Reason, Ticket
 from tickets.operations import pausing, review, steps
 from tickets.store import Store, runners
+from tickets.util.errors import ClaimLost
 
 _MOST_RELEASES = 5
 

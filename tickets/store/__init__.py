@@ -10,7 +10,6 @@ from typing import Self
 from sqlite_utils import Database
 from sqlite_utils.utils import sqlite3
 
-from tickets import files
 from tickets.store import schema
 from tickets.store.actions import Actions
 from tickets.store.approvals import Approvals
@@ -20,6 +19,7 @@ from tickets.store.journal import Journal
 from tickets.store.messages import Messages
 from tickets.store.notices import Meta, Notices
 from tickets.store.tickets import Tickets
+from tickets.util import files
 
 SQLITE_VERSION: tuple[int, ...] = sqlite3.sqlite_version_info
 

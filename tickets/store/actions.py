@@ -4,11 +4,11 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
-from tickets import clock
 from tickets.models import Action, ActionState, StoredAction
 from tickets.money import Money
 from tickets.store.journal import Entry
 from tickets.store.messages import Messages
+from tickets.util import clock
 
 # An action outlives the erasure of its content, or the same charge could be refunded again.
 _SELECT = """

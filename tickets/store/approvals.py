@@ -4,8 +4,8 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
-from tickets import clock
 from tickets.models import Approval, ApprovalState
+from tickets.util import clock
 
 
 class Approvals:

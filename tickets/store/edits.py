@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tickets import events
-from tickets.errors import Refused
 from tickets.store import Store
+from tickets.util.errors import Refused
 
 
 @dataclass(frozen=True)

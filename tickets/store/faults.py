@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlite_utils.utils import sqlite3
 
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 
 class StoreFault(DeskError):

@@ -12,10 +12,10 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from tickets import clock
-from tickets.errors import DeskError
 from tickets.events import Content, Event
 from tickets.lifecycle import Status
+from tickets.util import clock
+from tickets.util.errors import DeskError
 
 SCHEMA_VERSION = 1
 GENESIS = bytes(32)

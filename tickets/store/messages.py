@@ -9,10 +9,10 @@ from functools import cached_property
 
 from sqlite_utils import Database
 
-from tickets import clock
 from tickets.models import Mail, Message
 from tickets.store.journal import ERASED, Entry
 from tickets.store.notices import Meta
+from tickets.util import clock
 
 _CONVERSATION = """
     WITH RECURSIVE family (id) AS (

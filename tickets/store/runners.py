@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tickets import files
+from tickets.util import files
 
 SERVICE = "service"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 _FILES = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 

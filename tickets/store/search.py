@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tickets import clock, query, when
 from tickets.lifecycle import Status
 from tickets.models import Reason, Ticket
-from tickets.store import Store
+from tickets.store import Store, query
+from tickets.util import clock, when
 
 _FEW = 1000
 _SHORTEST_PREFIX = 3

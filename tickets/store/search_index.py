@@ -14,8 +14,8 @@ from typing import NamedTuple
 from sqlite_utils import Database
 from sqlite_utils.utils import sqlite3
 
-from tickets import files
 from tickets.store.faults import explained
+from tickets.util import files
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,11 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from tickets import actors, clock
+from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Reason
 from tickets.store import Store
+from tickets.util import clock
 
 BACKLOG: list[Status] = [each for each in Status if each not in (Status.WAITING, Status.RESOLVED, Status.PARKED)]
 """Where a ticket waits for us. The triggers on backlog_changes draw the same line."""

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from tickets import clock
-from tickets.errors import DeskError
 from tickets.lifecycle import Status
 from tickets.models import Escalation, Guidance, Priority, Reason, Ticket
 from tickets.store.journal import Journal
+from tickets.util import clock
+from tickets.util.errors import DeskError
 
 _NAMES = [field.name for field in fields(Ticket)]
 _SELECT = f"SELECT {', '.join(_NAMES)} FROM tickets"

@@ -14,9 +14,10 @@ import httpx2
 from pydantic import ValidationError
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
-from agents.engines.claude.wire import Fault, Json, Overflow, Response
-from agents.engines.settings import EngineSettings
-from tickets.text import count, one_line
+from agents.engines.claude.wire import Json, Response
+from agents.engines.protocol import Fault, Overflow
+from agents.settings.engine import EngineSettings
+from tickets.util.text import count, one_line
 
 _HOSTED = "https://api.anthropic.com"
 _LONGEST_WAIT = 60

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-from agents.board import Board
-from agents.case import Assignment, Case
+from agents.case.case import Assignment, Case
+from agents.case.judgements import Ask, Finding
+from agents.case.work_state import Board
 from agents.engines.claude.fences import clipped, defused, fenced
-from agents.plan import Ask, Finding
-from tickets import clock
 from tickets.models import Action, Direction, Draft, Evidence, Message
-from tickets.text import count, one_line
+from tickets.util import clock
+from tickets.util.text import count, one_line
 
 SHORTENED = "The conversation was too long for the model, which saw only part of it: read it all yourself."
 _KINDS = {Direction.IN: "customer message", Direction.OUT: "our reply", Direction.NOTE: "private note"}

@@ -3,19 +3,20 @@
 import re
 from dataclasses import replace
 
-from agents.case import Escalate
-from agents.engines.claude import costs
+from agents.case.case import Escalate
+from agents.case.journal import Trail
+from agents.engines import spend
 from agents.engines.claude.api import Api
-from agents.engines.claude.costs import Spend
-from agents.engines.claude.outage import Outage
-from agents.engines.claude.wire import Fault, Json, Response
-from agents.engines.settings import EngineSettings
-from agents.trail import Trail
+from agents.engines.claude.wire import Json, Response
+from agents.engines.outage import Outage
+from agents.engines.protocol import Fault
+from agents.engines.spend import Spend
+from agents.settings.engine import EngineSettings
 from tickets import actors, events
-from tickets.errors import ClaimLost
 from tickets.events import Content
 from tickets.models import Reason
 from tickets.operations import work
+from tickets.util.errors import ClaimLost
 
 
 class Caller:
@@ -47,7 +48,7 @@ class Caller:
         budget, unattended = self._settings.budget, sum(map(Spend.of_call, trail.unattended_calls), Spend())
         for whose, setting, spent, usd, tokens in (
             ("This ticket", "ticket", unattended, budget.ticket_usd, budget.ticket_tokens),
-            ("Today the desk", "day", costs.of_today(trail.store), budget.day_usd, budget.day_tokens),
+            ("Today the desk", "day", spend.of_today(trail.store), budget.day_usd, budget.day_tokens),
         ):
             if spent.micros >= usd * 1e6 or spent.tokens >= tokens:
                 cap = f"{setting}_tokens = {tokens}" if spent.tokens >= tokens else f"{setting}_usd = {usd:g}"
@@ -64,22 +65,22 @@ class Caller:
             output_tokens=response.usage.output_tokens,
             cache_read_tokens=response.usage.cache_read_input_tokens,
             cache_write_tokens=response.usage.cache_creation_input_tokens,
-            cost_micros=costs.cost_micros(self._settings, model, response.usage),
+            cost_micros=spend.cost_micros(self._settings, model, response.usage),
         )
 
     def _record(self, trail: Trail, role: str, event: events.ModelCalled) -> None:
-        store, spend = trail.store, Spend.of_call(vars(event))
+        store, spent = trail.store, Spend.of_call(vars(event))
         trail.unattended_calls.append(vars(event))
         try:
             with store.transaction():
                 trail.record(role, event)
-                costs.add_to_today(store, spend)
+                spend.add_to_today(store, spent)
         except ClaimLost:
             # The ticket is no longer ours to write to, and may be erased. The money is spent all the same.
             figures = replace(event, request=[], response=Content.of(None, shared=True))
             with store.transaction():
                 store.journal.append(None, actors.ai(role), figures)
-                costs.add_to_today(store, spend)
+                spend.add_to_today(store, spent)
             raise
 
 

@@ -6,13 +6,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic
 
+from agents.case.journal import Trail
 from agents.engines.claude.calls import Caller
 from agents.engines.claude.prompts import Prompt
 from agents.engines.claude.schemas import Invalid, M, parse, schema_of
-from agents.engines.claude.wire import Fault, Json, Overflow, Response, text_block
-from agents.engines.settings import RoleSettings
-from agents.trail import Trail
-from tickets.text import count, one_line
+from agents.engines.claude.wire import Json, Response, text_block
+from agents.engines.protocol import Fault, Overflow
+from agents.settings.engine import RoleSettings
+from tickets.util.text import count, one_line
 
 _MOST_PAUSES = 3
 _MOST_LOOK_UPS_A_ROUND = 6

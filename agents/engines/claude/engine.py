@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from agents.board import Board
-from agents.case import Assignment, Case, Escalate
-from agents.config import AgentsConfig
+from agents.case.case import Assignment, Case, Escalate
+from agents.case.judgements import Concern, Decision, Finding, Opinion, Plan, Verdict, faults
+from agents.case.work_state import Board
 from agents.engines.claude import planning
 from agents.engines.claude.api import Api
 from agents.engines.claude.briefs import Briefs, is_cleared
@@ -14,8 +14,8 @@ from agents.engines.claude.calls import Caller
 from agents.engines.claude.dialogue import Dialogue, LookUps, Question
 from agents.engines.claude.prompts import Prompts
 from agents.engines.claude.schemas import M
-from agents.engines.claude.wire import Fault, Overflow
-from agents.plan import Concern, Decision, Finding, Opinion, Plan, Verdict, faults
+from agents.engines.protocol import Fault, Overflow
+from agents.settings import AgentsConfig
 from tickets.models import Draft, Reason
 
 _LONGEST_ANSWER = 4000

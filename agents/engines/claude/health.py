@@ -2,14 +2,15 @@
 
 from contextlib import aclosing
 
+from agents.case.judgements import Opinion
 from agents.engines.claude.api import Api
 from agents.engines.claude.dialogue import Question, request_for
 from agents.engines.claude.prompts import Prompt
 from agents.engines.claude.schemas import Invalid, parse
-from agents.engines.claude.wire import Fault, text_block
-from agents.engines.settings import EngineSettings
-from agents.plan import Opinion
-from tickets.errors import DeskError
+from agents.engines.claude.wire import text_block
+from agents.engines.protocol import Fault
+from agents.settings.engine import EngineSettings
+from tickets.util.errors import DeskError
 
 
 async def probe(settings: EngineSettings) -> str:

@@ -1,12 +1,13 @@
 """The local router as the planner's second opinion, and as its stand-in when the ticket is plain."""
 
-from agents.case import Case, own_words
-from agents.knowledge.requests import is_vague
-from agents.knowledge.words import overlap, sentences
-from agents.plan import Ask, Concern, Plan, Task
+from agents.case.case import Case
+from agents.case.judgements import Ask, Concern, Plan, Task
+from agents.language.english import is_vague
+from agents.language.words import overlap, sentences
 from agents.routing.models import Routing
-from agents.settings import SupervisorSettings
-from tickets.text import one_line
+from agents.settings.supervisor import SupervisorSettings
+from tickets.mail.conversation import own_words
+from tickets.util.text import one_line
 
 # The share of the planner's confidence that is lost when a router that is certain shares none of its workers.
 _DISSENT = 0.4

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agents.engines.claude.fences import RULE
-from agents.watch import Watched
-from tickets.errors import DeskError
-from tickets.mail import charsets
+from tickets.util import charsets
+from tickets.util.errors import DeskError
+from tickets.util.watch import Watched
 
 SHIPPED = Path(__file__).parent / "prompts"
 _HEADER = re.compile(r"version: *([A-Za-z0-9_.-]{1,30}) *\n")

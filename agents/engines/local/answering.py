@@ -4,18 +4,19 @@ import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from agents import reply
-from agents.case import Assignment, Case, own_words
-from agents.config import AgentsConfig
+from agents.case import letter
+from agents.case.case import Assignment, Case
+from agents.case.judgements import Answer, Ask, Finding
+from agents.case.resources import Library
 from agents.engines.local.asks import Reader
-from agents.knowledge.help_centre import was_sent
-from agents.knowledge.meaning import likeness
-from agents.knowledge.requests import already_tried, gist, is_vague, specifics
-from agents.library import Library
-from agents.plan import Answer, Ask, Finding
-from agents.tools.procedures import UNMET, WARNING
+from agents.language.embeddings import likeness
+from agents.language.english import already_tried, gist, is_vague, specifics
+from agents.settings import AgentsConfig
+from agents.tools.help_centre.search import was_sent
+from agents.tools.procedures.procedure import UNMET, WARNING
+from tickets.mail.conversation import own_words
 from tickets.models import Direction, Evidence
-from tickets.text import one_line
+from tickets.util.text import one_line
 
 NOTHING_FITS = "No procedure applies, and no article clearly fits."
 
@@ -57,7 +58,7 @@ class Answerer:
         if warning := source.fields.get(WARNING):
             self.case.trail.warnings.add(warning)
         # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
-        is_new_advice = source.kind == "article" and not was_sent(reply.without_link(source.text), self.case.sent)
+        is_new_advice = source.kind == "article" and not was_sent(letter.without_link(source.text), self.case.sent)
         if is_new_advice and (said := already_tried(self.case.request, source.text)):
             self.case.trail.warnings.add(f"The customer may have tried this already: “{one_line(said, 160)}”")
 
@@ -107,7 +108,7 @@ class Answerer:
         if not guidance.feedback or not await asyncio.to_thread(self._is_about_another, ask, guidance.feedback[-1]):
             return None
         source = await self._look_up(ask.quote, ())
-        return source if source and reply.without_link(source.text) in guidance.rejected_draft else None
+        return source if source and letter.without_link(source.text) in guidance.rejected_draft else None
 
     def _is_about_another(self, ask: Ask, feedback: str) -> bool:
         embed = self.library.embed

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agents.case import Case
-from agents.knowledge.meaning import likeness
-from agents.knowledge.requests import clauses, gist, is_complaint, is_wish, specifics
-from agents.knowledge.words import overlap
-from agents.library import Library
-from agents.plan import MissedAsk
+from agents.case.case import Case
+from agents.case.judgements import MissedAsk
+from agents.case.resources import Library
+from agents.language.embeddings import likeness
+from agents.language.english import clauses, gist, is_complaint, is_wish, specifics
+from agents.language.words import overlap
 from agents.routing.models import Topic
-from tickets.text import one_line
+from tickets.util.text import one_line
 
 _NEW_SUBJECT = re.compile(
     r"\W*(?:and )?(?:separately|unrelated|secondly|thirdly|(?:another|second|third|other|one more|one other|last) "

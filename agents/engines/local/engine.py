@@ -2,18 +2,30 @@
 
 import asyncio
 
-from agents import reply
-from agents.board import Board
-from agents.case import Assignment, Case
-from agents.config import AgentsConfig
+from agents.case import letter
+from agents.case.case import Assignment, Case
+from agents.case.judgements import (
+    Answer,
+    Ask,
+    Concern,
+    Decision,
+    Finding,
+    MissedAsk,
+    Opinion,
+    Plan,
+    Revision,
+    Task,
+    Verdict,
+)
+from agents.case.resources import Library
+from agents.case.work_state import Board
 from agents.engines.local.answering import NOTHING_FITS, Answerer
 from agents.engines.local.asks import Reader
-from agents.knowledge.help_centre import was_sent
-from agents.knowledge.requests import gist, is_thanks, is_vague
-from agents.library import Library
-from agents.plan import Answer, Ask, Concern, Decision, Finding, MissedAsk, Opinion, Plan, Revision, Task, Verdict
+from agents.language.english import gist, is_thanks, is_vague
+from agents.settings import AgentsConfig
+from agents.tools.help_centre.search import was_sent
 from tickets.models import Direction, Draft
-from tickets.text import one_line
+from tickets.util.text import one_line
 
 
 class LocalEngine:
@@ -60,10 +72,10 @@ class LocalEngine:
         asks = [ask.id for ask in board.plan.asks]
         unanswered = [answer for _, _, answer in board.answers() if not (answer and answer.answered)]
         if not unanswered:
-            text = reply.joined(self._config, case.ticket, board)
+            text = letter.joined(self._config, case.ticket, board)
             return Verdict(decision=Decision.APPROVE, reason="Every ask is covered.", reply=text, answered=asks)
         if board.plan.clarifying_question and len(unanswered) == len(asks) and not case.guidance.feedback:
-            text = reply.letter(self._config, case.ticket, [board.plan.clarifying_question])
+            text = letter.letter(self._config, case.ticket, [board.plan.clarifying_question])
             return Verdict(decision=Decision.APPROVE, reason="It is too vague to answer.", reply=text, deferred=asks)
         part = "this" if len(unanswered) == len(asks) else f"{len(unanswered)} of the {len(asks)} asks"
         other = "other " if case.guidance.feedback or any(board.rejected.values()) else ""
@@ -116,5 +128,5 @@ def _repeated_advice(case: Case, board: Board) -> list[Revision]:
         )
         for _, worker, answer in board.answers()
         if answer and answer.answered and answer.evidence
-        if was_sent(reply.without_link(answer.text), case.sent)
+        if was_sent(letter.without_link(answer.text), case.sent)
     ]

@@ -6,7 +6,7 @@ import click
 
 from desk.cli.common import current_home, say, ticket_argument
 from tickets import actors
-from tickets.errors import Refused
+from tickets.util.errors import Refused
 
 
 @click.command("approve")
@@ -27,10 +27,10 @@ def command(
     """Approve a draft, carry out its actions and deliver it."""
     import asyncio
 
-    from agents.editing import save_edit
-    from desk.dispatch import dispatch
-    from tickets.mail import charsets
+    from agents.checks.edits import save_edit
+    from desk.service.dispatch import dispatch
     from tickets.operations import acting, review
+    from tickets.util import charsets
 
     home, actor = current_home(), actors.login()
     text = charsets.decode(body_file.read_bytes()) if body_file else None

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from desk.cli.common import current_home, say, ticket_argument
-from tickets.errors import DeskError
-from tickets.text import count
+from tickets.util.errors import DeskError
+from tickets.util.text import count
 
 
 @click.group("audit")

@@ -5,7 +5,7 @@ from click.core import ParameterSource
 
 from desk.cli.common import current_home, open_screen
 from desk.home import Home
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 
 @click.command("demo")

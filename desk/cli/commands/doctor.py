@@ -3,8 +3,8 @@
 import click
 
 from desk.cli.common import current_home, say
-from tickets.errors import DeskError
-from tickets.text import one_line
+from tickets.util.errors import DeskError
+from tickets.util.text import one_line
 
 
 @click.command("doctor")

@@ -4,8 +4,8 @@ import click
 
 from desk.cli.common import current_home, say
 from tickets import actors
-from tickets.errors import Refused
-from tickets.text import count
+from tickets.util.errors import Refused
+from tickets.util.text import count
 
 _OUT_OF_REACH = """\
 It cannot reach, so see to these yourself:

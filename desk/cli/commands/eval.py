@@ -10,8 +10,8 @@ import click
 
 from desk.cli.common import current_home, json_option, say, say_json
 from desk.home import Home
-from tickets.errors import DeskError
-from tickets.text import count
+from tickets.util.errors import DeskError
+from tickets.util.text import count
 
 if TYPE_CHECKING:
     from agents.evaluation.trial import Outcome, Trial
@@ -38,10 +38,10 @@ def command(file: Path | None, history: int | None, fail_under: float | None, as
 
 
 def _score(home: Home, file: Path, fail_under: float | None, as_json: bool) -> None:
+    from agents.case.resources import checked_workers
     from agents.evaluation import report
     from agents.evaluation.labels import read_labelled
     from agents.evaluation.scoring import Result, score
-    from agents.library import checked_workers
 
     tickets = read_labelled(file, checked_workers(home.path, home.config), home.path / "knowledge")
     outcomes = _run(home, [ticket.trial for ticket in tickets])
@@ -87,9 +87,9 @@ def _compare(home: Home, limit: int, as_json: bool) -> None:
 
 
 def _run(home: Home, trials: Sequence["Trial"]) -> list["Outcome"]:
+    from agents.case.resources import Library
     from agents.evaluation import trial
-    from agents.knowledge.progress import progress
-    from agents.library import Library
+    from tickets.util.progress import progress
 
     is_paid = home.config.engine.kind == "claude"
     if is_paid:

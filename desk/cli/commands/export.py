@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from desk.cli.common import current_home, say
-from tickets.text import count
+from tickets.util.text import count
 
 
 @click.command("export")

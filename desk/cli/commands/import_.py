@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from desk.cli.common import current_home, json_option, say, say_json
-from tickets.errors import DeskError
-from tickets.text import count, one_line
+from tickets.util.errors import DeskError
+from tickets.util.text import count, one_line
 
 if TYPE_CHECKING:
     from tickets.importers.dates import Order

@@ -2,10 +2,10 @@
 
 import click
 
-from desk import views
 from desk.cli.common import current_home, json_option, say, say_json
+from desk.views import ticket_json
 from tickets.store import search
-from tickets.text import one_line
+from tickets.util.text import one_line
 
 
 @click.command("list")
@@ -17,7 +17,7 @@ def command(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     with current_home().open() as store, store.snapshot():
         tickets = search.find(store, " ".join(query), limit)
         if as_json:
-            say_json([views.summary(store, ticket) for ticket in tickets])
+            say_json([ticket_json.summary(store, ticket) for ticket in tickets])
             return
     for ticket in tickets:
         why = ticket.reason if ticket.status == "escalated" else "+".join(ticket.workers)

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import click
 
 from desk.cli.common import current_home
-from tickets.errors import DeskError
+from tickets.util.errors import DeskError
 
 
 @click.command("mcp")

@@ -5,7 +5,7 @@ import click
 from desk.cli.common import current_home, say
 from tickets import actors
 from tickets.operations import pausing
-from tickets.text import count
+from tickets.util.text import count
 
 
 @click.command("pause")

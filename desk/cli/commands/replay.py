@@ -5,7 +5,7 @@ import textwrap
 import click
 
 from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
-from tickets import clock
+from tickets.util import clock
 
 
 @click.command("replay")

@@ -4,13 +4,13 @@ import click
 
 from desk.cli.common import current_home, say
 from tickets import actors
-from tickets.text import count
+from tickets.util.text import count
 
 
 @click.command("retry")
 def command() -> None:
     """Retry the tickets that a model's fault or a budget held."""
-    from agents.engines.claude.outage import retry_held
+    from agents.engines.outage import retry_held
 
     with current_home().open() as store:
         retried = retry_held(store, actors.login())

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from desk.cli.common import current_home, json_option, say, say_json
-from tickets.errors import DeskError
-from tickets.text import count
+from tickets.util.errors import DeskError
+from tickets.util.text import count
 
 if TYPE_CHECKING:
     from agents.routing.models import Routing
@@ -23,7 +23,7 @@ _BATCH = 256
 @json_option
 def command(file: Path, as_json: bool) -> None:
     """Route JSON Lines tickets without storing them."""
-    from agents.library import checked_workers
+    from agents.case.resources import checked_workers
     from agents.routing.router import Router
     from tickets.importers.base import Rejection
     from tickets.importers.rows import read_json_lines

@@ -26,7 +26,7 @@ def command(once: bool, until_stdin_closes: bool) -> None:
 async def _run(home: Home, once: bool, until_stdin_closes: bool) -> None:
     import asyncio
 
-    from desk.service import approvals_carried_out, serve
+    from desk.service.loop import approvals_carried_out, serve
 
     loop, service = asyncio.get_running_loop(), asyncio.create_task(serve(home, once=once))
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -2,11 +2,11 @@
 
 import click
 
-from agents.engines.claude import costs
-from desk import views
+from agents.engines import spend
 from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
-from tickets import clock
+from desk.views import ticket_json
 from tickets.operations import acting
+from tickets.util import clock
 
 
 @click.command("show")
@@ -17,7 +17,7 @@ def command(ticket_id: int, as_json: bool) -> None:
     with current_home().open() as store, store.snapshot():
         ticket = store.tickets.get(ticket_id)
         if as_json:
-            say_json(views.whole(store, ticket))
+            say_json(ticket_json.whole(store, ticket))
             return
         say(f"#{ticket.id} {ticket.subject}\n{ticket.customer or 'No sender'} · {ticket.status}")
         for message in store.messages.conversation(ticket.id):
@@ -34,8 +34,8 @@ def command(ticket_id: int, as_json: bool) -> None:
             for item in draft.checklist:
                 say(f"[{'x' if item.answered else ' '}] {item.worker}: {item.summary}")
             for action, begun in acting.progress(store, ticket, draft):
-                say(f"→ {views.action_line(action, begun)}")
+                say(f"→ {ticket_json.action_line(action, begun)}")
             for warning in draft.warnings:
                 say(f"! {warning}")
-        if (spend := costs.of_ticket(store, ticket.id)).calls:
-            say(f"\n{spend}")
+        if (spent := spend.of_ticket(store, ticket.id)).calls:
+            say(f"\n{spent}")

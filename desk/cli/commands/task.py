@@ -2,8 +2,8 @@
 
 import click
 
-from desk import views
 from desk.cli.common import current_home, json_option, say, say_json
+from desk.views import ticket_json
 from tickets import actors
 
 
@@ -22,15 +22,15 @@ def command(number: int | None, done: bool, failed: bool, note: str, as_json: bo
         if number is None:
             tasks = store.actions.tasks()
             if as_json:
-                say_json([{"ticket": task.ticket_id, **views.action(task.action, task)} for task in tasks])
+                say_json([{"ticket": task.ticket_id, **ticket_json.action(task.action, task)} for task in tasks])
             else:
-                lines = [f"#{task.ticket_id}  {views.action_line(task.action, task)}" for task in tasks]
+                lines = [f"#{task.ticket_id}  {ticket_json.action_line(task.action, task)}" for task in tasks]
                 say("\n".join(lines) or "No task is open.")
             return
 
         import asyncio
 
-        from desk.dispatch import dispatch
+        from desk.service.dispatch import dispatch
         from tickets.operations import acting
 
         _, approval = acting.close_task(store, number, actors.login(), done=done, note=note)

@@ -3,7 +3,7 @@
 import click
 
 from desk.cli.common import current_home, json_option, say, say_json
-from tickets.text import count
+from tickets.util.text import count
 
 
 @click.command("train")
@@ -11,7 +11,7 @@ from tickets.text import count
 @json_option
 def command(reset: bool, as_json: bool) -> None:
     """Teach the router from the desk's re-routes, approvals and examples."""
-    from agents.library import checked_workers
+    from agents.case.resources import checked_workers
     from agents.routing import learning, lessons
     from agents.routing.router import Router
 

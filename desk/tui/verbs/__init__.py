@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from desk.tui.dossier import Dossier
-from tickets.errors import Refused
+from desk.views.ticket import Dossier
+from tickets.util.errors import Refused
 
 if TYPE_CHECKING:
-    from desk.tui.workbench import Workbench
+    from desk.tui.screens.workbench import Workbench
 
 OnTicket = Callable[["Workbench", Dossier], Awaitable[None]]
 OnDesk = Callable[["Workbench"], Awaitable[None]]

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 from agents.workers import load_workers
 from desk.tui import look
-from desk.tui.dialogs import Choose, ChooseMany, Confirm, Prompt
-from desk.tui.dossier import Dossier
 from desk.tui.verbs import on_desk, on_ticket
-from tickets.errors import Refused
+from desk.tui.widgets.dialogs import Choose, ChooseMany, Confirm, Prompt
+from desk.views.ticket import Dossier
 from tickets.lifecycle import Status
 from tickets.models import StoredDraft
 from tickets.operations import acting, review
 from tickets.store import edits
+from tickets.util.errors import Refused
 
 if TYPE_CHECKING:
-    from desk.tui.workbench import Workbench
+    from desk.tui.screens.workbench import Workbench
 
 GROUP = "Decide"
 # Longer than the delay before a held key starts to repeat (at most 660 ms by default), and too short to read a draft.

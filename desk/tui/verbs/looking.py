@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from agents.engines.claude import outage
+from agents.engines import outage
 from desk.tui import look, panes
-from desk.tui.dialogs import Choose, Reader
-from desk.tui.dossier import Dossier
 from desk.tui.verbs import on_desk, on_ticket
 from desk.tui.verbs.sorting import summary
-from tickets.errors import Refused
+from desk.tui.widgets.dialogs import Choose, Reader
+from desk.views.ticket import Dossier
 from tickets.operations import pausing
-from tickets.text import count
+from tickets.util.errors import Refused
+from tickets.util.text import count
 
 if TYPE_CHECKING:
-    from desk.tui.workbench import Workbench
+    from desk.tui.screens.workbench import Workbench
 
 GROUP, DESK = "Look", "Desk"
 _EARLIER_MESSAGES = 20
@@ -33,7 +33,7 @@ async def evidence(bench: Workbench, dossier: Dossier) -> None:
 @on_ticket("h", "replay", GROUP)
 async def history(bench: Workbench, dossier: Dossier) -> None:
     """Replay the ticket, step by step"""
-    from desk.tui.replay import ReplayScreen
+    from desk.tui.screens.replay import ReplayScreen
     from tickets.audit.narrate import narrate
     from tickets.audit.replay import replay
 
@@ -56,7 +56,7 @@ async def earlier(bench: Workbench, dossier: Dossier) -> None:
 @on_ticket("o", "customer", GROUP)
 async def customer(bench: Workbench, dossier: Dossier) -> None:
     """The customer's other tickets and records"""
-    from agents.tools.records import Records
+    from agents.tools.records.tables import Records
 
     session, ticket = bench.session, dossier.ticket
     if not ticket.customer:
@@ -90,7 +90,7 @@ async def attachment(bench: Workbench, dossier: Dossier) -> None:
 async def overview(bench: Workbench) -> None:
     """Volume, backlog, escalations, cost, open questions"""
     from desk.stats.overview import overview as figures
-    from desk.tui.overview import OverviewScreen
+    from desk.tui.screens.overview import OverviewScreen
 
     if ticket_id := await bench.ask(OverviewScreen(await bench.session.read(figures, bench.session.config))):
         bench.go_to(ticket_id)

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from desk.tui import look
-from desk.tui.dialogs import Choose, Confirm, Prompt
-from desk.tui.dossier import Dossier
 from desk.tui.verbs import on_ticket
-from tickets import clock, when
-from tickets.errors import Refused
+from desk.tui.widgets.dialogs import Choose, Confirm, Prompt
+from desk.views.ticket import Dossier
 from tickets.lifecycle import Status
 from tickets.models import Priority, Ticket
 from tickets.operations import triage
 from tickets.store import Store
-from tickets.text import count
+from tickets.util import clock, when
+from tickets.util.errors import Refused
+from tickets.util.text import count
 
 if TYPE_CHECKING:
-    from desk.tui.workbench import Workbench
+    from desk.tui.screens.workbench import Workbench
 
 GROUP = "Sort"
 _MERGE_CHOICES = 30

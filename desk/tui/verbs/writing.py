@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
-from agents import reply
-from agents.editing import save_edit
+from agents.case import letter
+from agents.checks.edits import save_edit
 from desk import canned as canned_replies
 from desk.tui import look
-from desk.tui.dialogs import Choose
-from desk.tui.dossier import Dossier
-from desk.tui.editor import Writing
 from desk.tui.session import Session
 from desk.tui.verbs import on_ticket
-from tickets.errors import DeskError, Refused
+from desk.tui.widgets.dialogs import Choose
+from desk.tui.widgets.editor import Writing
+from desk.views.ticket import Dossier
 from tickets.lifecycle import Status
-from tickets.mail import charsets
 from tickets.store import Store, edits
 from tickets.store.edits import Edit
-from tickets.text import printable
+from tickets.util import charsets
+from tickets.util.errors import DeskError, Refused
+from tickets.util.text import printable
 
 if TYPE_CHECKING:
-    from desk.tui.workbench import Workbench
+    from desk.tui.screens.workbench import Workbench
 
 GROUP = "Write"
 
@@ -37,7 +37,7 @@ def _begin(bench: Workbench, dossier: Dossier, *, afresh: bool = False, text: st
     if ticket.status is Status.SENDING:
         raise Refused("The reply is approved already; press u to take it back first.")
     draft = None if afresh else dossier.draft
-    original = draft.text if draft else reply.letter(bench.session.config, ticket, [" "]).replace("\n \n", "\n\n")
+    original = draft.text if draft else letter.letter(bench.session.config, ticket, [" "]).replace("\n \n", "\n\n")
     writing = Writing(ticket.id, ticket.last_message_id, afresh, original)
     if text is None and dossier.unsaved:
         text, writing.seen_message = dossier.unsaved.text, dossier.unsaved.seen_message

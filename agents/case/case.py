@@ -1,0 +1,56 @@
+"""Everything an engine is given about a ticket."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from agents.case.journal import Trail
+from agents.case.judgements import Ask, Finding
+from agents.case.toolbox import Toolbox
+from agents.routing.models import Routing
+from agents.workers import Worker
+from tickets.models import Direction, Escalation, Evidence, Guidance, Message, Reason, Ticket
+
+
+class Escalate(Exception):
+    """Ends the work on a ticket, from anywhere in the loop. What was found so far goes along."""
+
+    def __init__(self, reason: Reason, detail: str, quote: str = "", category: str = "") -> None:
+        super().__init__(detail)
+        self.escalation = Escalation(reason=reason, detail=detail, quote=quote, category=category)
+
+
+@dataclass(frozen=True)
+class Case:
+    ticket: Ticket
+    conversation: list[Message]
+    """Private notes included: they inform the work, and must never be quoted."""
+    guidance: Guidance
+    request: str
+    """What the customer has written since our last reply."""
+    routing: Routing
+    """The local router's reading of the request."""
+    workers: dict[str, Worker]
+    tools: Toolbox
+    trail: Trail
+
+    @property
+    def sent(self) -> list[str]:
+        """Our replies so far."""
+        return [message.text for message in self.conversation if message.direction is Direction.OUT]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One worker's task, with the obvious look-ups already made."""
+
+    worker: Worker
+    asks: list[Ask]
+    evidence: dict[int, list[Evidence]]
+    """By ask, best first."""
+    earlier: dict[str, Finding] = field(default_factory=dict)
+    """The findings that this task depends on."""
+    feedback: list[str] = field(default_factory=list)
+    previous: Finding | None = None
+    """Its own finding that was sent back."""
+    rejected: Collection[str] = ()
+    """The ids of evidence that it may no longer use."""

@@ -1,0 +1,80 @@
+"""The desk's tools, bound to one ticket's customer. Every look-up is journalled."""
+
+import asyncio
+from collections.abc import Collection, Mapping
+
+from agents.case.journal import Trail
+from agents.tools import Query, Tool
+from agents.tools.connectors.registry import Connectors
+from agents.workers import Worker
+from agents.workers.actions import KINDS, Kind
+from tickets import events
+from tickets.events import Content
+from tickets.models import Evidence
+from tickets.util.errors import DeskError
+
+
+class Toolbox:
+    def __init__(self, tools: Mapping[str, Tool], connectors: Connectors, customer: str, trail: Trail) -> None:
+        self._tools = tools
+        self.connectors = connectors
+        self._customer = customer
+        self._trail = trail
+        self._live: dict[str, list[Evidence]] = {}
+        self.seen: dict[str, Evidence] = {}
+        self.mail = ""
+        """The whole request, for an engine that looks up one ask at a time and reads no records itself."""
+
+    def of(self, worker: Worker) -> list[Tool]:
+        """Ask only after `beforehand`, which is where a connector is first reached. So too for `actions_of`."""
+        return [*(self._tools[name] for name in worker.tools), *self.connectors.tools(worker.name)]
+
+    def actions_of(self, worker: Worker) -> list[Kind]:
+        return [*(kind for kind in KINDS.values() if kind.worker == worker.name), *self.connectors.actions(worker.name)]
+
+    async def look_up(self, worker: Worker, name: str, text: str) -> list[Evidence]:
+        tools = [tool for tool in self.of(worker) if tool.name == name]
+        if not tools:
+            raise DeskError(f"The {worker.name} worker has no tool called {name}.")
+        query = Query(self._customer, worker.name, text, live=self._live.get(worker.name, []))
+        return await self._run(worker, tools, query)
+
+    async def beforehand(self, worker: Worker, text: str, hint: str, rejected: Collection[str]) -> list[Evidence]:
+        """The obvious look-ups, made before the worker starts, so that one model call usually does."""
+        if worker.name not in self._live:
+            outside = await asyncio.to_thread(self.connectors.obvious_tools, worker.name)
+            self._live[worker.name] = await self._run(worker, outside, Query(self._customer, worker.name, ""))
+        live = self._live[worker.name]
+        query = Query(self._customer, worker.name, text, hint, rejected, live, self.mail)
+        found = await self._run(worker, [self._tools[name] for name in worker.tools], query)
+        return self._keep([*found, *live, *self._earlier_actions()])
+
+    def _earlier_actions(self) -> list[Evidence]:
+        return [
+            Evidence(
+                id=f"action:{begun.id}",
+                kind="action",
+                source=begun.action.kind,
+                title="An earlier action on this ticket",
+                text=f"{begun.state.title()}: {begun.action.effect}",
+                fields={"kind": begun.action.kind, "state": begun.state},
+            )
+            for begun in self._trail.store.actions.of_ticket(self._trail.claim.ticket_id)
+        ]
+
+    async def _run(self, worker: Worker, tools: list[Tool], query: Query) -> list[Evidence]:
+        if not tools:
+            return []
+        results = await asyncio.to_thread(lambda: [tool.look_up(query) for tool in tools])
+        asked = Content.of(f"{query.text}\n{query.hint}".strip())
+        with self._trail.store.transaction():
+            for tool, found in zip(tools, results, strict=True):
+                self._trail.record(worker.name, events.LookedUp(tool.name, asked, list(map(Content.of, found))))
+        return self._keep([evidence for found in results for evidence in found])
+
+    def _keep(self, found: list[Evidence]) -> list[Evidence]:
+        everything = {evidence.id: evidence for evidence in found}
+        self.seen |= {name: evidence for name, evidence in everything.items() if evidence.confident}
+        for name, evidence in everything.items():
+            self.seen.setdefault(name, evidence)
+        return list(everything.values())

@@ -1,0 +1,1 @@
+"""What code verifies in a reply and about its sender."""

@@ -1,1 +1,0 @@
-"""The help centre and its search. Both engines use them."""

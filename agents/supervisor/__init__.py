@@ -1,0 +1,1 @@
+"""The loop that takes a ticket to a draft or an escalation."""

@@ -1,0 +1,98 @@
+"""When a ticket goes to a person, and how carefully they must read. Pure functions."""
+
+from collections.abc import Iterable, Mapping
+
+from agents.case.case import Case, Escalate
+from agents.case.judgements import Concern, Plan
+from agents.routing.models import Routing
+from agents.settings.supervisor import Autonomy, SupervisorSettings, WorkerSettings
+from tickets.mail.conversation import strangers, unanswered
+from tickets.models import Draft, Reason
+from tickets.util.text import one_line
+
+_PUBLIC = ("article", "procedure")
+# Two machines could otherwise answer each other for ever.
+_MOST_REPLIES_ALONE = 3
+_CONCERNS = {
+    Concern.SENSITIVE: "It is too sensitive for a drafted reply.",
+    Concern.NOVEL: "It is nothing that a worker or the help centre covers.",
+    Concern.ASKED_FOR_HUMAN: "The customer asked for a person.",
+    Concern.LANGUAGE: "It is in a language that the local engine cannot judge.",
+}
+_CATEGORIES = {
+    "security": "It may report a security incident or a vulnerability.",
+    "legal": "It may be a legal threat or a formal complaint.",
+    "harassment": "It may involve harassment or a threat.",
+    "privacy": "It may be a request about personal data, with a legal deadline.",
+    "self_harm": "Someone may be at risk of harming themselves. Read it now.",
+}
+
+
+def concern(kind: Concern, quote: str = "", reason: str = "") -> Escalate:
+    return Escalate(Reason(kind), f"{_CONCERNS[kind]} {reason}".strip(), one_line(quote, 400))
+
+
+def gate(routing: Routing) -> Escalate | None:
+    """What stops a message before any model sees it."""
+    if flag := routing.sensitive:
+        detail = _CATEGORIES.get(flag.category, f"It matches this desk's sensitive category {flag.category}.")
+        return Escalate(Reason.SENSITIVE, detail, one_line(flag.quote, 400), flag.category)
+    if routing.wants_human:
+        return concern(Concern.ASKED_FOR_HUMAN, routing.wants_human)
+    return None
+
+
+def is_doubtful(plan: Plan, settings: SupervisorSettings) -> bool:
+    """Whether only a match in the desk's own help centre or procedures can keep this ticket from escalating."""
+    return plan.concern is Concern.NOVEL or (plan.concern is Concern.NONE and plan.confidence <= settings.unsure)
+
+
+def doubt(plan: Plan, request: str) -> Escalate:
+    if plan.concern is Concern.NOVEL:
+        return concern(Concern.NOVEL, plan.concern_quote or request)
+    guess = f"; the best guess is {' and '.join(plan.workers)}" if plan.workers else ""
+    detail = f"The supervisor is only {plan.confidence:.0%} sure who should answer{guess}."
+    return Escalate(Reason.LOW_CONFIDENCE, detail, one_line(request, 400))
+
+
+def warnings(plan: Plan, settings: SupervisorSettings) -> list[str]:
+    """A draft with any warning always needs a person."""
+    if plan.confidence < settings.confident:
+        return [f"Routing is only {plan.confidence:.0%} sure: check that the reply covers the whole request."]
+    return []
+
+
+def level(workers: Iterable[str], settings: Mapping[str, WorkerSettings]) -> Autonomy:
+    """A ticket takes the strictest level among its workers."""
+    levels = (settings.get(name, WorkerSettings()).autonomy for name in workers)
+    return min(levels, key=list(Autonomy).index, default=WorkerSettings().autonomy)
+
+
+def observed() -> Escalate:
+    return Escalate(Reason.OBSERVE, "A worker on this ticket is set to observe, so there are findings and no draft.")
+
+
+def needs_a_person(case: Case, draft: Draft, *, is_checked: bool, doubt: str | None, sent_alone: int) -> str | None:
+    """Why a draft with no warning, whose workers may all act alone, still may not go out unseen; as a clause.
+
+    `is_checked` says that the independent check passed it, and `doubt` is why the sender is not verified.
+    """
+    procedures = {evidence.id for evidence in draft.evidence if evidence.kind == "procedure"}
+    # A model may have used anything that it was shown; a procedure uses only what it cites.
+    used = case.tools.seen.values() if is_checked else draft.evidence
+    is_personal = bool(draft.actions) or any(evidence.kind not in _PUBLIC for evidence in used)
+    reasons = {
+        "there is nobody to mail": not case.ticket.customer,
+        "it answers an imported message": any(m.imported for m in unanswered(case.conversation)),
+        "a person asked for this revision": bool(case.guidance.feedback),
+        f"{sent_alone} replies on this ticket already went out unseen": sent_alone >= _MOST_REPLIES_ALONE,
+        "someone unknown wrote on this thread": bool(strangers(case.ticket, case.conversation)),
+        "the reply would not go to the address that wrote": any(
+            message.sender.lower() != case.ticket.customer.lower() for message in unanswered(case.conversation)
+        ),
+        "without an independent check, only procedures may answer alone": not is_checked
+        and not all(procedures.intersection(item.evidence) for item in draft.checklist),
+        f"it involves the customer's account, and {doubt}": is_personal and doubt is not None,
+        "its action needs a person": not all(map(case.tools.connectors.is_unattended, draft.actions)),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)

@@ -1,0 +1,82 @@
+"""One round of work: the workers that are due run side by side, each as soon as what it depends on is found."""
+
+import asyncio
+
+from agents.case.case import Assignment, Case, Escalate
+from agents.case.judgements import Finding, Task
+from agents.case.work_state import Board
+from agents.engines.protocol import Engine
+from tickets import events
+from tickets.events import Content
+from tickets.models import Reason
+from tickets.store.faults import StoreFault
+from tickets.util.errors import ClaimLost
+from tickets.util.text import count, one_line
+
+
+async def run_round(engine: Engine, case: Case, board: Board, due: set[str], max_failures: int) -> None:
+    """Puts the findings on the board. A failure is raised only once every other worker has finished."""
+    tasks = _with_dependants(board.plan.tasks, due)
+    finished = {task.worker: asyncio.Event() for task in tasks}
+    before = dict(board.findings)
+
+    async def run(task: Task) -> None:
+        try:
+            for name in finished.keys() & task.depends_on:
+                await finished[name].wait()
+            board.findings[task.worker] = await _attempt(engine, case, board, task, max_failures)
+        finally:
+            finished[task.worker].set()
+
+    for outcome in await asyncio.gather(*map(run, tasks), return_exceptions=True):
+        if outcome is not None:
+            raise outcome
+    for worker in sorted(due):
+        if worker in before and board.findings[worker] == before[worker]:
+            raise Escalate(Reason.REVISIONS_EXHAUSTED, f"The {worker} worker gave the same answer twice.")
+
+
+def _with_dependants(tasks: list[Task], due: set[str]) -> list[Task]:
+    """A finding that rests on a revised one is stale too."""
+    wider = due | {task.worker for task in tasks if due & set(task.depends_on)}
+    return [task for task in tasks if task.worker in due] if wider == due else _with_dependants(tasks, wider)
+
+
+async def _attempt(engine: Engine, case: Case, board: Board, task: Task, max_failures: int) -> Finding:
+    cause = ""
+    for _ in range(max_failures):
+        try:
+            finding = await engine.work(case, await _assignment(case, board, task))
+        except (Escalate, ClaimLost, StoreFault):
+            raise
+        except Exception as error:
+            cause = one_line(str(error), 400) or repr(error)
+            case.trail.record(task.worker, events.WorkerFailed(board.round, Content.of(cause)))
+            board.tried.append(f"Round {board.round}: {task.worker} failed. {cause}")
+        else:
+            case.trail.record(task.worker, events.Found(board.round, Content.of(finding)))
+            answered = sum(answer.answered for answer in finding.answers)
+            board.tried.append(f"Round {board.round}: {task.worker} answered {answered} of {len(task.asks)}.")
+            return finding
+    raise Escalate(Reason.WORKER_FAILED, f"The {task.worker} worker failed {count(max_failures, 'time')}: {cause}")
+
+
+async def _assignment(case: Case, board: Board, task: Task) -> Assignment:
+    worker, asks = case.workers[task.worker], board.asks_of(task)
+    rejected = board.rejected[worker.name].union(case.guidance.rejected_evidence)
+    hint = " ".join(case.guidance.feedback)
+    is_only_ask = len(board.plan.asks) == 1
+    evidence = {
+        # A lone ask is searched with the whole request, whose details a quote would leave out.
+        ask.id: await case.tools.beforehand(worker, case.request if is_only_ask else ask.quote, hint, rejected)
+        for ask in asks
+    }
+    return Assignment(
+        worker=worker,
+        asks=asks,
+        evidence=evidence,
+        earlier={name: board.findings[name] for name in task.depends_on if name in board.findings},
+        feedback=[*case.guidance.feedback, *board.feedback[worker.name]],
+        previous=board.findings.get(worker.name),
+        rejected=rejected,
+    )

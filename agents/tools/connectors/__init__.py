@@ -1,0 +1,1 @@
+"""Outside systems that workers look things up in and act on."""

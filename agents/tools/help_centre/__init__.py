@@ -1,0 +1,1 @@
+"""The help centre: reading its articles, indexing them and searching them."""

@@ -1,0 +1,1 @@
+"""Procedures: a desk's own rules for answering one kind of request."""

@@ -1,0 +1,204 @@
+"""Procedures: a desk's own answers, with example requests, conditions on a record, a reply and perhaps an action."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from agents.language.embeddings import Embed
+from agents.tools import Query
+from agents.tools.procedures.conditions import Condition
+from agents.tools.procedures.matching import MATCH, similarity
+from agents.tools.procedures.row_choice import Unmet, amount_doubts, choose
+from agents.tools.records.tables import ID_COLUMNS, STRIPE_COLUMNS, Records, Table
+from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
+from tickets import money
+from tickets.models import Evidence, Proposal
+from tickets.settings import Section
+from tickets.util import toml
+from tickets.util.errors import DeskError
+from tickets.util.watch import Watched
+
+UNMET = "unmet"
+"""The kind of evidence that says why a matching procedure does not apply."""
+WARNING = "warning"
+"""The field of a filled-in procedure that says what to check before its action is approved."""
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+Fault = tuple[str, str]
+"""The key at fault, and what is wrong with it."""
+
+
+class Procedure(Section):
+    title: str
+    worker: str
+    examples: list[str] = Field(min_length=1)
+    record: str = ""
+    """The file under records/, without .csv, or the list in Stripe, in which the customer must have a row."""
+    when: list[str] = []
+    """Conditions on that row."""
+    reply: str = Field(min_length=1)
+    action: str = ""
+    """What has to be done for the reply to be true."""
+    amount: str = ""
+    details: str = ""
+    arguments: dict[str, str | bool | int | float] = {}
+    """For an action that is an MCP tool."""
+
+    @field_validator("when")
+    @classmethod
+    def _readable(cls, conditions: list[str]) -> list[str]:
+        for condition in conditions:
+            Condition.parse(condition)
+        return conditions
+
+    @field_validator("amount", mode="before")
+    @classmethod
+    def _as_text(cls, amount: object) -> object:
+        return str(amount) if isinstance(amount, int | float) else amount
+
+    def placeholders(self) -> list[tuple[str, str]]:
+        """Each column that is filled in, after the key that holds it."""
+        arguments = " ".join(map(str, self.arguments.values()))
+        texts = {"reply": self.reply, "amount": self.amount, "details": self.details, "arguments": arguments}
+        return [(key, column.lower()) for key, text in texts.items() for column in _PLACEHOLDER.findall(text)]
+
+
+class Procedures:
+    name = "procedures"
+    description = "The team's own approved answers, filled in from this customer's records."
+
+    def __init__(self, folder: Path, records: Records, embed: Embed | None) -> None:
+        self._records = records
+        self._embed = embed
+        self._watched = Watched(folder, "*.toml", lambda path: toml.load(path, Procedure, {"title": path.stem}))
+
+    def refresh(self, workers: Collection[str]) -> None:
+        self._watched.refresh()
+        for path, procedure in self._watched.files.items():
+            if fault := self._fault(procedure, workers):
+                raise DeskError(f"{toml.where(path, [fault[0]])}: {fault[1]}.")
+
+    def _fault(self, procedure: Procedure, workers: Collection[str]) -> Fault | None:
+        table = self._records.tables.get(procedure.record)
+        columns = table.columns if table else STRIPE_COLUMNS.get(procedure.record)
+        source = f"records/{procedure.record}.csv" if table else procedure.record
+        if procedure.worker not in workers:
+            return "worker", f"there is no worker called {procedure.worker}; choose from {', '.join(workers)}"
+        if procedure.record and columns is None:
+            return "record", f"there is no records/{procedure.record}.csv"
+        if procedure.record in STRIPE_COLUMNS and procedure.worker != KINDS[REFUND].worker:
+            return "record", f"only the {KINDS[REFUND].worker} worker reads Stripe"
+        used = [("when", Condition.parse(condition).column) for condition in procedure.when]
+        for key, column in used + procedure.placeholders():
+            if columns is None and (column != "email" or key == "when"):
+                return key, f'{column} needs a record; add one, as in record = "charges"'
+            if columns and column not in (*columns, "email"):
+                return key, f"{source} has no column {column}"
+        return _action_fault(procedure, source, columns)
+
+    def _matches(self, text: str) -> list[tuple[Path, Procedure]]:
+        scored = [(similarity(self._embed, text, p.examples), path, p) for path, p in self._watched.files.items()]
+        return [(path, p) for score, path, p in sorted(scored, key=lambda match: -match[0]) if score >= MATCH]
+
+    def best_match(self, text: str) -> Procedure | None:
+        return next((procedure for _, procedure in self._matches(text)), None)
+
+    def look_up(self, query: Query) -> list[Evidence]:
+        """The nearest procedure that applies, with its row; or else why each that matches does not."""
+        unmet = []
+        for path, procedure in self._matches(f"{query.text}\n{query.hint}".strip()):
+            if procedure.worker != query.worker or f"procedure:{path.stem}" in query.rejected:
+                continue
+            try:
+                return self._filled(path, procedure, query)
+            except Unmet as why:
+                unmet.append(_unmet(path, procedure, why))
+        return unmet
+
+    def _filled(self, path: Path, procedure: Procedure, query: Query) -> list[Evidence]:
+        choice = choose(self._table(procedure, query), query, procedure.when) if procedure.record else None
+        row = choice.row if choice else None
+        cells = {"email": query.customer, **(row.fields if row else {})}
+        if empty := [column for _, column in procedure.placeholders() if not cells.get(column)]:
+            raise Unmet(f"there is no {empty[0]} to fill in")
+        action = _proposal(procedure, cells, row)
+        doubts = list(choice.doubts) if choice and action else []
+        if action and action.kind in (REFUND, CREDIT):
+            doubts += amount_doubts(query, action.amount or cells.get("amount", ""))
+        filled = Evidence(
+            id=f"procedure:{path.stem}",
+            kind="procedure",
+            source=path.name,
+            title=procedure.title,
+            text=_fill(procedure.reply, {column: _for_a_letter(cell) for column, cell in cells.items()}),
+            fields={WARNING: " ".join(doubts)} if doubts else {},
+            rests_on=[row.id] if row else [],
+            action=action,
+        )
+        return [filled, row] if row else [filled]
+
+    def _table(self, procedure: Procedure, query: Query) -> Table:
+        live = [row for row in query.live if row.source == procedure.record]
+        return self._records.tables.get(procedure.record) or Table({query.customer: live[::-1]})
+
+
+def _unmet(path: Path, procedure: Procedure, why: Unmet) -> Evidence:
+    return Evidence(
+        id=f"{UNMET}:{path.stem}",
+        kind=UNMET,
+        source=path.name,
+        title=procedure.title,
+        text=f"The procedure “{procedure.title}” matches, but {why}.",
+        # Without fields, the checks would read a failed "status = refunded" in the text as proof of a refund.
+        fields={"applies": "no"},
+    )
+
+
+def _action_fault(procedure: Procedure, source: str, columns: Collection[str] | None) -> Fault | None:
+    name, kind = procedure.action, KINDS.get(procedure.action)
+    takes = {"amount": name in (REFUND, CREDIT), "details": name == "bug_report", "arguments": "__" in name}
+    if name and kind is None and "__" not in name:
+        return "action", f"there is no action called {name}; choose from {', '.join(KINDS)}, or an MCP server__tool"
+    for key, is_taken in takes.items():
+        if getattr(procedure, key) and not is_taken:
+            return key, f"{name} takes no {key}" if name else f"{key} needs an action"
+    if kind and kind.worker != procedure.worker:
+        return "action", f"only the {kind.worker} worker may propose {name}"
+    if (name == CREDIT and not procedure.amount) or (takes["details"] and not procedure.details):
+        return "action", f"{name} needs {'an amount' if name == CREDIT else 'details'}"
+    if procedure.amount and not _PLACEHOLDER.search(procedure.amount) and not money.readings(procedure.amount):
+        return "amount", f"{procedure.amount!r} is not an amount like 10.00"
+    if name in (REFUND, CANCEL) and columns is None:
+        return "action", f"{name} needs a record to act on"
+    if name in (REFUND, CANCEL) and columns and not set(columns) & set(ID_COLUMNS):
+        return "action", f"{name} needs an id column in {source}"
+    if name == REFUND and columns and "amount" not in columns:
+        return "action", f"{name} needs an amount column in {source}"
+    return None
+
+
+def _proposal(procedure: Procedure, cells: Mapping[str, str], row: Evidence | None) -> Proposal | None:
+    if not procedure.action:
+        return None
+    arguments = {name: _fill(v, cells) if isinstance(v, str) else v for name, v in procedure.arguments.items()}
+    details = json.dumps(arguments) if arguments else _fill(procedure.details, cells)
+    amount = _fill(procedure.amount, cells)
+    return Proposal(kind=procedure.action, target=row.id if row else "", amount=amount, details=details)
+
+
+def _for_a_letter(cell: str) -> str:
+    with suppress(ValueError):
+        day = date.fromisoformat(cell)
+        if cell == day.isoformat():
+            return f"{day.day} {day:%B %Y}"
+    return cell
+
+
+def _fill(template: str, cells: Mapping[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda found: cells[found[1].lower()], template).strip()

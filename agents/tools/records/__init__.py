@@ -1,0 +1,1 @@
+"""The customer records that a desk keeps as files."""

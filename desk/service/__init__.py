@@ -1,0 +1,1 @@
+"""The service, which does all slow work."""

@@ -1,0 +1,52 @@
+"""Sees one approved reply through from the command line: its actions first, and then the mail."""
+
+import asyncio
+
+from agents.actions.executor import Executor
+from desk.home import Home
+from desk.service.sending import Postman
+from desk.views import ticket_json
+from tickets.models import ActionState, Approval, ApprovalState
+from tickets.operations import acting
+from tickets.store import Store, runners
+from tickets.util.errors import DeskError
+
+_SERVICE = "service"
+_WAIT_SECONDS = 60
+_POLL_SECONDS = 0.1
+
+
+async def dispatch(home: Home, store: Store, approval: Approval) -> list[str]:
+    """Returns what happened, a sentence a line. Raises DeskError if the reply went back to a person."""
+    with runners.running(store.locks, "approve") as runner:
+        postman = Postman(home, store, runner)
+        delivery = await postman.deliver(approval.id)
+        if store.approvals.get(approval.id).state is ApprovalState.HELD:
+            await _act(Executor(home.path, home.config, store, runner), store, approval)
+            delivery = await postman.deliver(approval.id)
+    ticket, state = store.tickets.get(approval.ticket_id), store.approvals.get(approval.id).state
+    if state in (ApprovalState.FAILED, ApprovalState.VOID):
+        escalation = store.tickets.escalation(ticket)
+        raise DeskError(escalation.detail if escalation else f"Ticket {ticket.id} changed, so the reply was not sent.")
+    own = [begun for begun in store.actions.of_ticket(ticket.id) if begun.approval_id == approval.id]
+    lines = [ticket_json.action_line(begun.action, begun) for begun in own]
+    if state is not ApprovalState.HELD:
+        return [*lines, delivery.detail]
+    _, begun = acting.outstanding(store, approval)[0]
+    if begun and begun.state is ActionState.TASK:
+        return [*lines, f"The reply waits. Do the task, then run `desk task {begun.id} --done`."]
+    return [*lines, "The reply waits until the action is confirmed; `desk run` sees to that."]
+
+
+async def _act(executor: Executor, store: Store, approval: Approval) -> None:
+    """A running service has the secrets, which this process may lack, so the actions are left to it."""
+    for _ in range(round(_WAIT_SECONDS / _POLL_SECONDS)):
+        waiting = acting.outstanding(store, approval)
+        if not waiting or store.approvals.get(approval.id).state is not ApprovalState.HELD:
+            return
+        if (begun := waiting[0][1]) and begun.state is not ActionState.STARTED:
+            return
+        if runners.any_alive(store.locks, _SERVICE):
+            await asyncio.sleep(_POLL_SECONDS)
+        elif not await (executor.follow_up(begun.id) if begun else executor.begin_next(approval.id)):
+            return

@@ -1,0 +1,71 @@
+"""Brings new mail into the desk."""
+
+import asyncio
+import time
+
+from desk.home import Home
+from tickets.operations.fetching import Collector
+from tickets.store import Store
+from tickets.store.faults import StoreFault
+from tickets.util.errors import DeskError
+
+NOTICE = "imap"
+_LONGEST_WAIT_SECONDS = 300
+
+
+class Fetcher:
+    """All its work is done in a thread, on a connection to the database of its own."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._settings = home.config.imap
+        self._collector = Collector(home.config.desk, self._settings)
+        self._round: asyncio.Future[int] | None = None
+        self._due_at = 0.0
+        self._failures = 0
+        self._is_closing = False
+
+    async def fetch_due(self) -> int:
+        """Returns how many mails it dealt with."""
+        if time.monotonic() < self._due_at:
+            return 0
+        self._round = asyncio.ensure_future(asyncio.to_thread(self._fetch))
+        fetched = await asyncio.shield(self._round)
+        if not self._settings.host:
+            self._due_at = float("inf")
+        elif not fetched:
+            # Providers lock an account that keeps failing to log in.
+            backed_off = min(self._settings.poll_seconds * 2 ** min(self._failures, 10), _LONGEST_WAIT_SECONDS)
+            self._due_at = time.monotonic() + max(self._settings.poll_seconds, backed_off)
+        return fetched
+
+    def _fetch(self) -> int:
+        with self._home.open() as store:
+            try:
+                fetched = self._collector.collect(store) if self._settings.host else 0
+            except StoreFault:
+                raise
+            except DeskError as error:
+                self._failures += 1
+                self._tell(store, f"No mail is coming in. {error}")
+                return 0
+            self._failures = 0
+            self._tell(store, "")
+            return fetched
+
+    def _tell(self, store: Store, fault: str) -> None:
+        shown = next((notice.text for notice in store.notices.all() if notice.key == NOTICE), "")
+        if fault == shown or self._is_closing:
+            return
+        with store.transaction():
+            if fault:
+                store.notices.post(NOTICE, fault, is_fault=True)
+            else:
+                store.notices.clear(NOTICE)
+
+    async def aclose(self) -> None:
+        self._is_closing = True
+        self._collector.interrupt()
+        if self._round:
+            await asyncio.wait([self._round])
+        self._collector.close()

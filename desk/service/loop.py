@@ -1,0 +1,114 @@
+"""`desk run`: all of the desk's slow work, as a list of duties."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, aclosing, suppress
+from datetime import datetime, timedelta
+from functools import partial
+
+from agents.actions.executor import Executor
+from agents.settings.supervisor import Autonomy
+from agents.supervisor import policy
+from desk.home import Home
+from desk.service.alerts import Alerts
+from desk.service.drafting import Office
+from desk.service.fetching import Fetcher
+from desk.service.sending import Postman
+from tickets import actors
+from tickets.models import ApprovalState
+from tickets.operations import pausing, triage, work
+from tickets.store import Store, runners
+from tickets.util import clock
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.2
+_LINGER = timedelta(minutes=2)
+
+Duty = Callable[[], Awaitable[int]]
+"""Does whatever is due, and returns how many things that was."""
+
+
+async def serve(home: Home, *, once: bool) -> None:
+    """Runs until nothing is due, or until cancelled. Either way no ticket is left `working`."""
+    with home.open() as store:
+        # The dial may have been turned down since these were queued.
+        dials = home.config.workers
+        pausing.recall(store, actors.DESK, lambda ticket: policy.level(ticket.workers, dials) is not Autonomy.ACT_ALONE)
+        async with AsyncExitStack() as stack:
+            stack.callback(work.release_abandoned, store)
+            runner = stack.enter_context(runners.running(store.locks, runners.SERVICE))
+            office = await stack.enter_async_context(aclosing(Office(home, store, runner)))
+            fetcher = await stack.enter_async_context(aclosing(Fetcher(home)))
+            # In the order that a ticket passes through them.
+            duties: list[Duty] = [
+                partial(_keep_time, store),
+                fetcher.fetch_due,
+                office.work,
+                Executor(home.path, home.config, store, runner).act_due,
+                Postman(home, store, runner).deliver_due,
+                Alerts(home, store).raise_due,
+                _NoticeLog(store).write,
+            ]
+            with suppress(asyncio.CancelledError):
+                await (_until_idle(duties) if once else _for_ever(duties))
+            if once and office.fault:
+                raise office.fault
+
+
+async def _until_idle(duties: list[Duty]) -> None:
+    while sum([await duty() for duty in duties]):
+        pass
+
+
+async def _for_ever(duties: list[Duty]) -> None:
+    """Each duty has a loop of its own, so that a slow one holds up no other."""
+
+    async def repeat(duty: Duty) -> None:
+        while True:
+            await asyncio.sleep(0 if await duty() else _IDLE_SECONDS)
+
+    loops = [asyncio.create_task(repeat(duty)) for duty in duties]
+    try:
+        await asyncio.gather(*loops)
+    finally:
+        for loop in loops:
+            loop.cancel()
+        await asyncio.wait(loops)
+
+
+async def _keep_time(store: Store) -> int:
+    work.release_abandoned(store)
+    triage.fire_timers(store, clock.now())
+    return 0
+
+
+class _NoticeLog:
+    """With no screen to show a banner, each new fault is logged once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._logged: set[str] = set()
+
+    async def write(self) -> int:
+        faults = {notice.text for notice in self._store.notices.all() if notice.is_fault}
+        for fault in faults - self._logged:
+            log.error(fault)
+        self._logged = faults
+        return 0
+
+
+async def approvals_carried_out(home: Home) -> None:
+    """Returns once nothing approved is still on its way out, or about to be. It gives up after a while."""
+    deadline = clock.now() + _LINGER + timedelta(seconds=home.config.desk.undo_seconds)
+    with home.open() as store:
+        while clock.now() < deadline and _is_sending(store, deadline):
+            await asyncio.sleep(_IDLE_SECONDS)
+
+
+def _is_sending(store: Store, deadline: datetime) -> bool:
+    with store.snapshot():
+        waits_for_a_person = {task.ticket_id for task in store.actions.tasks()}
+        held = [a for a in store.approvals.in_state(ApprovalState.HELD) if a.ticket_id not in waits_for_a_person]
+        return bool(held or store.approvals.due(deadline) or store.approvals.in_state(ApprovalState.STARTED))

@@ -1,0 +1,152 @@
+"""Carries approved replies out of the desk: by SMTP, or into outbox/ when no server is set."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import Enum, auto
+
+from desk.home import Home
+from tickets import actors
+from tickets.mail.transport import access, outbox, smtp
+from tickets.models import Approval, Reason
+from tickets.operations import delivery, triage
+from tickets.operations.delivery import Outgoing
+from tickets.store import Store
+from tickets.util import clock
+
+log = logging.getLogger(__name__)
+
+NOTICE = "smtp"
+RETRY_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120)
+"""The waits after each temporary failure. When they run out, a person gets the reply back."""
+
+_LOOK_FIRST = "It may have left: look in the server's log or Sent folder before you send it again."
+
+
+class Outcome(Enum):
+    MAILED = auto()
+    SAVED = auto()
+    LEFT = auto()
+    """This process lacks the secret, so the reply is untouched and the service will send it."""
+    POSTPONED = auto()
+    SKIPPED = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Delivery:
+    outcome: Outcome
+    detail: str
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome is Outcome.FAILED
+
+
+_SKIPPED = Delivery(Outcome.SKIPPED, "The reply was not sent from here: it was undone, or is waiting, or has gone.")
+
+
+class Postman:
+    def __init__(self, home: Home, store: Store, runner: str) -> None:
+        self._home = home
+        self._store = store
+        self._runner = runner
+        self._settings = home.config.smtp
+
+    async def deliver_due(self) -> int:
+        """Returns how many replies it dealt with."""
+        self._settle_abandoned()
+        if not self._settings.host:
+            self._tell("")
+        due = self._store.approvals.due(clock.now())
+        for approval in due:
+            outcome = (await self.deliver(approval.id, last_resort=True)).outcome
+            if outcome is not Outcome.SKIPPED:
+                log.info("Ticket %d: reply %s", approval.ticket_id, outcome.name.lower())
+        return len(due)
+
+    async def deliver(self, approval_id: int, *, last_resort: bool = False) -> Delivery:
+        """The service is the `last_resort`: it has nobody to leave a reply to, so a missing secret is a failure."""
+        if not self._settings.host:
+            outgoing = self._start(approval_id)
+            return self._put_in_outbox(outgoing) if outgoing else _SKIPPED
+        try:
+            secret = await asyncio.to_thread(access.secret, self._settings)
+        except access.NoSecret as missing:
+            if not last_resort:
+                return Delivery(Outcome.LEFT, f"Approved, and left for the service (`desk run`) to mail. {missing}")
+            outgoing = self._start(approval_id)
+            return self._not_sent(outgoing.approval, smtp.NotSent(str(missing))) if outgoing else _SKIPPED
+        outgoing = self._start(approval_id)
+        if outgoing is None:
+            return _SKIPPED
+        sending = asyncio.ensure_future(self._mail(outgoing, secret))
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            await sending  # Told to stop in mid-send, it first learns and records how that ended.
+            raise
+
+    def _start(self, approval_id: int) -> Outgoing | None:
+        return delivery.start(self._store, self._home.config.desk, approval_id, self._runner)
+
+    async def _mail(self, outgoing: Outgoing, secret: str) -> Delivery:
+        approval = outgoing.approval
+        try:
+            refused = await asyncio.to_thread(smtp.send, self._settings, secret, outgoing.mail, outgoing.raw)
+        except smtp.MaybeSent as error:
+            return self._fail(approval, Reason.OUTCOME_UNKNOWN, f"{error} {_LOOK_FIRST}")
+        except smtp.NotSent as error:
+            return self._not_sent(approval, error)
+        with self._store.transaction():
+            delivery.finish(self._store, self._home.config.desk, outgoing, "smtp")
+            if refused:
+                survivor = self._store.tickets.survivor(approval.ticket_id)
+                triage.add_note(self._store, survivor.id, actors.DESK, " ".join(refused))
+            self._tell("")
+        return Delivery(Outcome.MAILED, " ".join([f"Mailed to {outgoing.mail.to[0]}.", *refused]))
+
+    def _not_sent(self, approval: Approval, error: smtp.NotSent) -> Delivery:
+        self._tell(f"No mail is going out. {error}" if error.is_the_servers else "")
+        if error.for_good:
+            return self._fail(approval, Reason.DELIVERY_FAILED, str(error))
+        if approval.attempts > len(RETRY_MINUTES):
+            return self._fail(approval, Reason.DELIVERY_FAILED, f"{error} That was try {approval.attempts}, the last.")
+        until = clock.now() + timedelta(minutes=RETRY_MINUTES[approval.attempts - 1])
+        delivery.postpone(self._store, approval, until, str(error))
+        return Delivery(Outcome.POSTPONED, f"Not mailed yet. {error} The service (`desk run`) will try again.")
+
+    def _fail(self, approval: Approval, reason: Reason, detail: str) -> Delivery:
+        delivery.fail(self._store, approval, reason, detail)
+        return Delivery(Outcome.FAILED, detail)
+
+    def _tell(self, fault: str) -> None:
+        if fault != next((notice.text for notice in self._store.notices.all() if notice.key == NOTICE), ""):
+            with self._store.transaction():
+                if fault:
+                    self._store.notices.post(NOTICE, fault, is_fault=True)
+                else:
+                    self._store.notices.clear(NOTICE)
+
+    def _settle_abandoned(self) -> None:
+        if not delivery.abandoned(self._store):
+            return
+        with self._store.transaction():
+            for outgoing in delivery.abandoned(self._store):
+                if self._settings.host and not outbox.path(self._home.outbox, outgoing.approval).exists():
+                    detail = f"The desk stopped while it was sending the reply. {_LOOK_FIRST}"
+                    self._fail(outgoing.approval, Reason.OUTCOME_UNKNOWN, detail)
+                else:
+                    # Writing the same file again is harmless, so an interrupted write is simply finished.
+                    self._put_in_outbox(outgoing)
+
+    def _put_in_outbox(self, outgoing: Outgoing) -> Delivery:
+        try:
+            outbox.put(self._home.outbox, outgoing.approval, outgoing.raw)
+        except OSError as error:
+            detail = f"The reply could not be written to outbox/: {error.strerror}."
+            return self._fail(outgoing.approval, Reason.DELIVERY_FAILED, detail)
+        delivery.finish(self._store, self._home.config.desk, outgoing, "outbox")
+        path = outbox.path(self._home.outbox, outgoing.approval)
+        return Delivery(Outcome.SAVED, f"Not mailed, as no SMTP server is set: the reply is in {path}.")

@@ -1,0 +1,1 @@
+"""What the screen and the commands show, read from the store."""

@@ -1,0 +1,122 @@
+"""Everything the screen shows of one ticket, read at one moment."""
+
+from dataclasses import dataclass
+
+from agents.engines import spend
+from desk.tui.session import Session
+from tickets import events
+from tickets.lifecycle import Status
+from tickets.mail import compose
+from tickets.models import (
+    Action,
+    ActionState,
+    Approval,
+    ApprovalState,
+    Casework,
+    Escalation,
+    Evidence,
+    Message,
+    StoredAction,
+    StoredDraft,
+    Ticket,
+)
+from tickets.operations import acting
+from tickets.store import Store, edits
+from tickets.store.edits import Edit
+from tickets.store.journal import Entry
+
+_FOR_A_PERSON = (ActionState.TASK, ActionState.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Dossier:
+    operator: str
+    ticket: Ticket
+    messages: list[Message]
+    has_earlier: bool
+    """There are messages before `messages`."""
+    copied: list[str]
+    """Who gets a reply besides the customer."""
+    draft: StoredDraft | None
+    escalation: Escalation | None
+    approval: Approval | None
+    unsaved: Edit | None
+    stopped: StoredDraft | None
+    """An approved reply that a newer message kept from leaving."""
+    last_event: Entry | None
+    spend: spend.Spend
+    actions: list[tuple[Action, StoredAction | None]]
+    """The draft's, each with its record if it has begun; then any task that an earlier draft left open."""
+
+    @property
+    def tasks(self) -> list[StoredAction]:
+        return [begun for _, begun in self.actions if begun and begun.state in _FOR_A_PERSON]
+
+    @property
+    def casework(self) -> Casework:
+        has_own = self.draft is not None and bool(self.draft.checklist or self.draft.evidence)
+        return (self.draft if has_own else self.escalation) or Casework()
+
+    @property
+    def nearest_passages(self) -> list[Evidence]:
+        """What the search found and no answer uses."""
+        cited = {name for item in self.casework.checklist for name in item.evidence}
+        return [item for item in self.casework.evidence if item.kind == "article" and item.id not in cited]
+
+    @property
+    def is_anothers_draft(self) -> bool:
+        return self.draft is not None and self.draft.author != self.operator
+
+    @property
+    def is_with_a_person(self) -> bool:
+        return self.ticket.status in (Status.REVIEW, Status.ESCALATED)
+
+    @property
+    def latest_from_customer(self) -> Message | None:
+        return next((message for message in reversed(self.messages) if message.from_customer), None)
+
+
+def read(session: Session, ticket_id: int, most_messages: int) -> Dossier:
+    store, operator = session.store, session.operator
+    with store.snapshot():
+        ticket = store.tickets.get(ticket_id)
+        messages = store.messages.conversation(ticket_id, most_messages + 1)
+        draft, approval = store.drafts.current(ticket), store.approvals.latest(ticket_id)
+        return Dossier(
+            operator=operator,
+            ticket=ticket,
+            messages=messages[-most_messages:],
+            has_earlier=len(messages) > most_messages,
+            copied=_copied(session, ticket, messages),
+            draft=draft,
+            escalation=store.tickets.escalation(ticket),
+            approval=approval,
+            unsaved=edits.get(store, ticket_id, operator),
+            stopped=_stopped_reply(store, ticket, approval),
+            last_event=store.journal.latest(ticket_id),
+            spend=spend.of_ticket(store, ticket_id),
+            actions=_actions(store, ticket, draft),
+        )
+
+
+def _copied(session: Session, ticket: Ticket, latest: list[Message]) -> list[str]:
+    """The whole thread is read only if it takes that to tell whether the last writer belongs on it."""
+    last_writer = next((message.answer_to.lower() for message in reversed(latest) if message.from_customer), None)
+    conversation = latest if last_writer == ticket.customer else session.store.messages.conversation(ticket.id)
+    return compose.copied(session.config.desk, ticket, conversation)
+
+
+def _stopped_reply(store: Store, ticket: Ticket, approval: Approval | None) -> StoredDraft | None:
+    if approval is None or approval.state is not ApprovalState.VOID:
+        return None
+    voided = store.journal.latest(ticket.id, events.ApprovalVoided.kind)
+    if voided is None or voided.fields["cause"] != "new_message" or ticket.status in (Status.WAITING, Status.RESOLVED):
+        return None
+    return store.drafts.get(ticket.id, approval.version)
+
+
+def _actions(store: Store, ticket: Ticket, draft: StoredDraft | None) -> list[tuple[Action, StoredAction | None]]:
+    actions = acting.progress(store, ticket, draft) if draft else []
+    listed = {begun.id for _, begun in actions if begun}
+    left_open = [b for b in store.actions.of_ticket(ticket.id) if b.state in _FOR_A_PERSON and b.id not in listed]
+    return [*actions, *((begun.action, begun) for begun in left_open)]

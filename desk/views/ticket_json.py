@@ -1,0 +1,76 @@
+"""A ticket as JSON. Scripts rely on these keys: add, but never rename or remove."""
+
+from typing import Any
+
+from tickets.models import Action, ActionState, Message, StoredAction, Ticket
+from tickets.operations import acting
+from tickets.store import Store
+from tickets.util import clock
+
+_BY = {"": "For you to do, once approved", "stripe": "Through Stripe, once approved", "mcp": "Once approved"}
+_STATES = {
+    ActionState.TASK: "Task {id}, for you to do",
+    ActionState.STARTED: "Begun, not yet confirmed",
+    ActionState.PENDING: "Accepted, not yet confirmed",
+    ActionState.DONE: "Done, and never repeated",
+    ActionState.FAILED: "Failed",
+    ActionState.UNKNOWN: "Task {id}, find out if this happened",
+}
+
+
+def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
+    escalation = store.tickets.escalation(ticket) if ticket.status == "escalated" else None
+    draft = store.drafts.current(ticket)
+    actions = [action(*pair) for pair in acting.progress(store, ticket, draft)] if draft else []
+    return {
+        "id": ticket.id,
+        "subject": ticket.subject,
+        "customer": ticket.customer or None,
+        "status": ticket.status,
+        "workers": ticket.workers,
+        "confidence": ticket.confidence,
+        "escalation": escalation and escalation.model_dump(include={"reason", "detail", "quote", "category"}),
+        "draft": draft and draft.model_dump(include={"version", "text", "sources", "warnings"}) | {"actions": actions},
+        "created_at": clock.iso(ticket.created_at),
+        "due_at": clock.iso(ticket.due_at),
+        "priority": ticket.priority.name.lower(),
+        "tags": ticket.tags,
+        "assignee": ticket.assignee,
+        "merged_into": ticket.merged_into,
+    }
+
+
+def whole(store: Store, ticket: Ticket) -> dict[str, Any]:
+    return summary(store, ticket) | {
+        "messages": [_message(message) for message in store.messages.conversation(ticket.id)],
+        "actions": [action(begun.action, begun) for begun in store.actions.of_ticket(ticket.id)],
+    }
+
+
+def _message(message: Message) -> dict[str, Any]:
+    return {
+        "direction": message.direction,
+        "from": message.sender or None,
+        "date": clock.iso(message.date),
+        "automated": message.automated,
+        "text": message.text,
+        "full_text": message.full_text or message.text,
+        "attachments": [attachment.model_dump() for attachment in message.attachments],
+    }
+
+
+def action(planned: Action, begun: StoredAction | None) -> dict[str, Any]:
+    """`amount` is in minor units. `id` is what `desk task` takes, and is null until the action begins."""
+    return planned.model_dump(include={"kind", "worker", "effect"}) | {
+        "id": begun and begun.id,
+        "state": begun.state if begun else "proposed",
+        "connector": planned.connector or None,
+        "amount": planned.money and planned.money.minor,
+        "currency": planned.money and planned.money.currency,
+    }
+
+
+def action_line(planned: Action, begun: StoredAction | None) -> str:
+    if begun is None:
+        return f"{_BY[planned.connector]}: {planned.effect}"
+    return f"{_STATES[begun.state].format(id=begun.id)}: {planned.effect}"

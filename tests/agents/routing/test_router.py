@@ -1,0 +1,128 @@
+"""The shipped router. All of the mail here, and in labelled.jsonl, is model-written and was never trained on."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from agents.routing.reader import MODEL
+from agents.routing.router import Router
+from agents.settings.gate import GateSettings
+from agents.workers import load_workers
+
+LABELLED = Path(__file__).parent / "labelled.jsonl"
+CHATTER = "We are a small studio in Leeds, and have been with you for three years now. It has been a busy month. "
+SHIPPING = """description = "Parcels."
+examples = [
+    "Where is my order?", "My parcel has not arrived.", "The tracking number doesn't work.",
+    "Can I change the delivery address?", "The box arrived damaged.",
+]
+"""
+
+
+@pytest.fixture(scope="module")
+def route():
+    return Router(GateSettings()).route
+
+
+def test_the_labelled_set_guards_routing(desk):
+    figures = desk.json("eval", LABELLED, "--fail-under", 85)["figures"]
+    assert figures["sensitive"]["hits"] >= figures["sensitive"]["of"] - 1
+
+
+def test_the_weights_stay_small():
+    assert sum(path.stat().st_size for path in MODEL.iterdir()) < 25 * 10**6
+
+
+def test_each_ask_of_a_long_mail_is_found_with_its_own_words(route):
+    asks = {
+        "technical": "The calendar page shows a blank screen in Firefox.",
+        "billing": "Also, could you put our VAT number on the last invoice?",
+        "account": "Finally, please remove Tom as a user, since he has left.",
+    }
+    routing = route("Hello,\n\n" + "\n\n".join(CHATTER * 4 + ask for ask in asks.values()))
+    assert {topic.worker: topic.lead for topic in routing.topics} == asks
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The export button crashes the app.\n\nKind regards,\nAmy Cole\nBilling & Accounts Manager",
+        "The refund arrived, thanks for that. Now the mobile app freezes whenever I open a booking.",
+    ],
+)
+def test_signatures_and_passing_mentions_choose_no_worker(route, text):
+    assert route(text).workers == ["technical"]
+
+
+@pytest.mark.parametrize(
+    ("category", "sentence"),
+    [
+        ("security", "There are sign-ins to our account from a country that none of us has been to."),
+        ("legal", "If this isn't settled by Friday, my solicitor will be in touch."),
+        ("harassment", "One of your users keeps sending me threatening messages."),
+        ("privacy", "I also want a copy of all the personal data that you hold on me."),
+        ("self_harm", "Honestly I don't want to be alive any more."),
+    ],
+)
+def test_the_gate_finds_a_sentence_buried_at_the_end_of_a_billing_mail(route, category, sentence):
+    flag = route(f"Could you resend the March invoice? {CHATTER * 12}{sentence} Thanks.").sensitive
+    assert (flag.category, flag.quote) == (category, sentence)
+
+
+def test_a_published_advisory_is_routine(route):
+    assert route("Is version 4.2 affected by CVE-2025-1234, and which update has the fix?").sensitive is None
+
+
+def test_a_desks_own_phrases_always_stop_a_mail():
+    route = Router(GateSettings(phrases={"safety": ["overheat*"], "legal": ["section 75"]})).route
+    assert route("My invoice is late. The card reader OVERHEATS.").sensitive.model_dump() == {
+        "category": "safety",
+        "quote": "The card reader OVERHEATS.",
+    }
+    assert route("Does section\n75 cover this invoice?").sensitive.category == "legal"
+    assert route("Where is section 750 of my invoice?").sensitive is None
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Guten Tag, ich finde meine Rechnung vom März nicht. Können Sie sie mir schicken?", "language"),
+        ("請求書が届いていません。再送していただけますか。", "language"),
+        ("I've had enough of these automatic answers. Let me speak to a real person.", "asked_for_human"),
+        ("I'd like to apply for the designer role on your careers page. My CV is attached.", "novel"),
+        ("Please send me the March invoice.\n\nMit freundlichen Grüßen\nJürgen", None),
+    ],
+)
+def test_what_goes_to_a_person(route, text, reason):
+    assert route(text).escalation(unsure=0.55) == reason
+
+
+@pytest.mark.parametrize("text", ["", "?!", "\ud800", "x" * 20_000, "[CLS] [SEP]", "a\n" * 3000])
+def test_any_text_has_a_best_guess(route, text):
+    routing = route(text)
+    assert routing.workers
+    assert 0 <= routing.confidence <= 1
+
+
+def test_an_extra_worker_gets_requests_like_its_examples_and_no_others(desk):
+    desk.write("workers/shipping.toml", SHIPPING)
+    router = Router(GateSettings())
+    router.refresh(load_workers(desk.home.path / "workers"))
+    parcel = router.route("My package still hasn't been delivered, and tracking hasn't moved for a week.")
+    assert (parcel.workers, parcel.novel) == (["shipping"], False)
+    both = router.route("The parcel came with a crushed corner. Also, I was charged twice for my subscription.")
+    assert sorted(both.workers) == ["billing", "shipping"]
+    rows = [json.loads(line) for line in LABELLED.read_text("utf-8").splitlines()]
+    assert [row["id"] for row in rows if row["workers"] and "shipping" in router.route(row["body"]).workers] == []
+
+
+def test_the_command_routes_the_good_lines_and_names_a_bad_one(desk):
+    lines = ['{"id": "a", "body": "Where is my invoice?"}', "{oops", '{"id": "b", "body": "I will sue you."}']
+    done = desk.cli("route", desk.write("tickets.jsonl", "\n".join(lines)), "--json")
+    first, second = map(json.loads, done.stdout.splitlines())
+    assert (first["id"], first["workers"], first["escalate"]) == ("a", ["billing"], None)
+    assert (second["id"], second["escalate"], second["category"]) == ("b", "sensitive", "legal")
+    assert done.returncode == 1
+    assert "2" in done.stderr
+    assert desk.store.journal.head()[0] == 0

@@ -1,0 +1,1 @@
+"""Turns a raw mail into a message."""

@@ -1,0 +1,1 @@
+"""Connections to mail servers, and the outbox folder."""
