@@ -43,7 +43,7 @@ def actions(case: Case, config: AgentsConfig, findings: dict[str, Finding], leve
 
 
 def _check(case: Case, config: AgentsConfig, proposed: list[Action]) -> None:
-    store = case.trail.store
+    store = case.journal.store
     pairs = acting.progress(store, case.ticket, Draft(text="", actions=proposed))
     new = [action for action, begun in pairs if begun is None]
     for action in new:
@@ -96,7 +96,7 @@ def _target(case: Case, proposal: Proposal) -> Evidence:
 
 
 def _refund(case: Case, config: AgentsConfig, action: Action, charge: Evidence, amount: str) -> Money:
-    store = case.trail.store
+    store = case.journal.store
     left = limits.remaining(store, config.actions, case.ticket.customer, action, charge)
     if amount.strip():
         return _money(amount, left.currency)
@@ -122,7 +122,7 @@ def _under_each_id(case: Case, action: Action) -> list[Action]:
 
 def warnings(case: Case, proposed: list[Action]) -> list[str]:
     """What was begun earlier, which a person has to weigh: a reply that never told of it, or money paid before."""
-    store = case.trail.store
+    store = case.journal.store
     standing = [begun for begun in store.actions.of_ticket(case.ticket.id) if begun.state is not ActionState.FAILED]
     untold = [begun for begun in standing if acting.is_untold(store, begun)]
     payments = [same for action in proposed if action.money for same in _under_each_id(case, action)]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from agents.case.journal import Trail
+from agents.case.journal import CaseJournal
 from agents.case.judgements import Ask, Finding
 from agents.case.toolbox import Toolbox
 from agents.routing.models import Routing
@@ -31,7 +31,7 @@ class Case:
     """The local router's reading of the request."""
     workers: dict[str, Worker]
     tools: Toolbox
-    trail: Trail
+    journal: CaseJournal
 
     @property
     def sent(self) -> list[str]:

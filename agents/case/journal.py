@@ -1,4 +1,4 @@
-"""The agents' pen: it writes to one claimed ticket's journal, and reads back what earlier claims left there."""
+"""Writes to one claimed ticket's journal, and reads back what earlier claims left there."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from tickets.store.journal import Entry
 
 
 @dataclass(frozen=True)
-class Trail:
+class CaseJournal:
     store: Store
     claim: Claim
     warnings: set[str] = field(default_factory=set)

@@ -3,7 +3,7 @@
 import re
 
 from agents.case.judgements import Ask
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from agents.language.words import terms
 from agents.settings import AgentsConfig
 from agents.tools.help_centre.search import MORE
@@ -39,19 +39,19 @@ def without_link(answer: str) -> str:
     return answer.partition(f"\n\n{MORE} ")[0]
 
 
-def joined(config: AgentsConfig, ticket: Ticket, board: Board) -> str:
+def joined(config: AgentsConfig, ticket: Ticket, state: WorkState) -> str:
     """The answers, then what is left open, then the links. Empty if nothing was answered.
 
     What was done for this customer comes first; general advice follows in the order that they asked.
     """
-    given = [answer for _, _, answer in board.answers() if answer and answer.answered]
+    given = [answer for _, _, answer in state.answers() if answer and answer.answered]
     if not given:
         return ""
     personal = [answer.text for answer in given if any(name.startswith("procedure:") for name in answer.evidence)]
     general = [without_link(answer.text) for answer in given if answer.text not in personal]
     paragraphs = list(dict.fromkeys([*personal, *(text for text in general if not _repeats(text, personal))]))
     settled = {answer.ask for answer in given}
-    paragraphs += [f"{config.reply.deferral} “{_own_words(ask)}”" for ask in board.plan.asks if ask.id not in settled]
+    paragraphs += [f"{config.reply.deferral} “{_own_words(ask)}”" for ask in state.plan.asks if ask.id not in settled]
     links = list(dict.fromkeys(link for answer in given if (link := answer.text.partition(f"\n\n{MORE} ")[2])))
     if links:
         paragraphs.append((" " if len(links) == 1 else "\n").join([MORE, *links]))

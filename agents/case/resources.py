@@ -30,7 +30,7 @@ def checked_workers(home: Path, config: AgentsConfig) -> dict[str, Worker]:
     return workers
 
 
-class Library:
+class Resources:
     """Loading is slow and blocks: make it, and refresh it, in a thread."""
 
     def __init__(self, home: Path, config: AgentsConfig, report: Report = lambda _: None) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection, Mapping
 
-from agents.case.journal import Trail
+from agents.case.journal import CaseJournal
 from agents.tools import Query, Tool
 from agents.tools.connectors.registry import Connectors
 from agents.workers import Worker
@@ -15,11 +15,11 @@ from tickets.util.errors import DeskError
 
 
 class Toolbox:
-    def __init__(self, tools: Mapping[str, Tool], connectors: Connectors, customer: str, trail: Trail) -> None:
+    def __init__(self, tools: Mapping[str, Tool], connectors: Connectors, customer: str, journal: CaseJournal) -> None:
         self._tools = tools
         self.connectors = connectors
         self._customer = customer
-        self._trail = trail
+        self._journal = journal
         self._live: dict[str, list[Evidence]] = {}
         self.seen: dict[str, Evidence] = {}
         self.mail = ""
@@ -59,7 +59,7 @@ class Toolbox:
                 text=f"{begun.state.title()}: {begun.action.effect}",
                 fields={"kind": begun.action.kind, "state": begun.state},
             )
-            for begun in self._trail.store.actions.of_ticket(self._trail.claim.ticket_id)
+            for begun in self._journal.store.actions.of_ticket(self._journal.claim.ticket_id)
         ]
 
     async def _run(self, worker: Worker, tools: list[Tool], query: Query) -> list[Evidence]:
@@ -67,9 +67,9 @@ class Toolbox:
             return []
         results = await asyncio.to_thread(lambda: [tool.look_up(query) for tool in tools])
         asked = Content.of(f"{query.text}\n{query.hint}".strip())
-        with self._trail.store.transaction():
+        with self._journal.store.transaction():
             for tool, found in zip(tools, results, strict=True):
-                self._trail.record(worker.name, events.LookedUp(tool.name, asked, list(map(Content.of, found))))
+                self._journal.record(worker.name, events.LookedUp(tool.name, asked, list(map(Content.of, found))))
         return self._keep([evidence for found in results for evidence in found])
 
     def _keep(self, found: list[Evidence]) -> list[Evidence]:

@@ -10,7 +10,7 @@ from tickets.models import Action, Casework, Draft, Evidence, Item
 _NEAREST_PASSAGES = 3
 
 
-class Board:
+class WorkState:
     def __init__(self) -> None:
         self.plan = Plan(asks=[], tasks=[], confidence=0, reason="Not planned yet.")
         self.round = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from agents.case.judgements import Ask, Verdict
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from agents.checks import statements
 from agents.language import entities
 from agents.language.words import keywords, sentences, words
@@ -23,11 +23,11 @@ def coverage(asks: Iterable[Ask], verdict: Verdict) -> list[str]:
     return [f"The reply neither answers nor defers: {ask.summary}" for ask in asks if ask.id not in settled]
 
 
-def completeness(board: Board, verdict: Verdict) -> list[str]:
+def completeness(state: WorkState, verdict: Verdict) -> list[str]:
     """Whether the reply does what the verdict says that it does, as far as its words can show."""
-    problems = coverage(board.plan.asks, verdict)
+    problems = coverage(state.plan.asks, verdict)
     said = _stems(verdict.reply)
-    answers = {ask.id: _stems(answer.text) for ask, _, answer in board.answers() if answer and answer.answered}
+    answers = {ask.id: _stems(answer.text) for ask, _, answer in state.answers() if answer and answer.answered}
     shares = {}
     for number, stems in answers.items():
         own = stems.difference(*(other for name, other in answers.items() if name != number))
@@ -35,7 +35,7 @@ def completeness(board: Board, verdict: Verdict) -> list[str]:
             shares[number] = len(own & said) / len(own)
     # A reply that shares no words with any answer is a translation or a rewrite, and cannot be judged this way.
     keeps_wording = any(share >= _PRESENT for share in shares.values())
-    for ask in board.plan.asks:
+    for ask in state.plan.asks:
         if ask.id in verdict.deferred:
             if answers and not _PUT_OFF.search(verdict.reply) and said.isdisjoint(_stems(f"{ask.summary} {ask.quote}")):
                 problems.append(f"The reply does not tell the customer that this is still open: {ask.summary}")

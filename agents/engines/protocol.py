@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Finding, Opinion, Plan, Verdict
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from tickets.models import Draft, Model
 
 _Tokens = Annotated[int, BeforeValidator(lambda number: number or 0), Field(ge=0, lt=2**40)]
@@ -49,7 +49,7 @@ class Engine(Protocol):
 
     async def work(self, case: Case, assignment: Assignment) -> Finding: ...
 
-    async def review(self, case: Case, board: Board) -> Verdict:
+    async def review(self, case: Case, state: WorkState) -> Verdict:
         """Judges the findings against the customer's own words, never against the planner's reasons."""
         ...
 

@@ -8,7 +8,7 @@ from typing import NoReturn, Self
 
 from agents.case.case import Case, Escalate
 from agents.case.judgements import Plan
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.engines import spend
 from agents.engines.choose import make_engine
 from agents.engines.protocol import Engine
@@ -90,15 +90,15 @@ def likely_cost(config: AgentsConfig, trials: Sequence[Trial]) -> spend.Spend:
 
 
 async def run(
-    config: AgentsConfig, library: Library, trials: Sequence[Trial], advance: Callable[[float], None]
+    config: AgentsConfig, resources: Resources, trials: Sequence[Trial], advance: Callable[[float], None]
 ) -> tuple[list[Outcome], spend.Spend]:
     """All on one store, so that the day's budget and the back-off after an outage hold for the run as a whole."""
     places, done = asyncio.Semaphore(config.supervisor.concurrency), 0
     async with AsyncExitStack() as stack:
-        engine, store = make_engine(config, library), stack.enter_context(scratch_store())
+        engine, store = make_engine(config, resources), stack.enter_context(scratch_store())
         stack.push_async_callback(engine.close)
-        whole = Stage(store, Supervisor(engine, library, config), config.desk)
-        planning = Stage(store, Supervisor(_Planner(engine), library, config), config.desk)
+        whole = Stage(store, Supervisor(engine, resources, config), config.desk)
+        planning = Stage(store, Supervisor(_Planner(engine), resources, config), config.desk)
 
         async def attempt(trial: Trial) -> Rehearsal:
             nonlocal done

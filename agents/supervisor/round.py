@@ -4,7 +4,7 @@ import asyncio
 
 from agents.case.case import Assignment, Case, Escalate
 from agents.case.judgements import Finding, Task
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from agents.engines.protocol import Engine
 from tickets import events
 from tickets.events import Content
@@ -14,17 +14,17 @@ from tickets.util.errors import ClaimLost
 from tickets.util.text import count, one_line
 
 
-async def run_round(engine: Engine, case: Case, board: Board, due: set[str], max_failures: int) -> None:
-    """Puts the findings on the board. A failure is raised only once every other worker has finished."""
-    tasks = _with_dependants(board.plan.tasks, due)
+async def run_round(engine: Engine, case: Case, state: WorkState, due: set[str], max_failures: int) -> None:
+    """Puts the findings into the state. A failure is raised only once every other worker has finished."""
+    tasks = _with_dependants(state.plan.tasks, due)
     finished = {task.worker: asyncio.Event() for task in tasks}
-    before = dict(board.findings)
+    before = dict(state.findings)
 
     async def run(task: Task) -> None:
         try:
             for name in finished.keys() & task.depends_on:
                 await finished[name].wait()
-            board.findings[task.worker] = await _attempt(engine, case, board, task, max_failures)
+            state.findings[task.worker] = await _attempt(engine, case, state, task, max_failures)
         finally:
             finished[task.worker].set()
 
@@ -32,7 +32,7 @@ async def run_round(engine: Engine, case: Case, board: Board, due: set[str], max
         if outcome is not None:
             raise outcome
     for worker in sorted(due):
-        if worker in before and board.findings[worker] == before[worker]:
+        if worker in before and state.findings[worker] == before[worker]:
             raise Escalate(Reason.REVISIONS_EXHAUSTED, f"The {worker} worker gave the same answer twice.")
 
 
@@ -42,30 +42,30 @@ def _with_dependants(tasks: list[Task], due: set[str]) -> list[Task]:
     return [task for task in tasks if task.worker in due] if wider == due else _with_dependants(tasks, wider)
 
 
-async def _attempt(engine: Engine, case: Case, board: Board, task: Task, max_failures: int) -> Finding:
+async def _attempt(engine: Engine, case: Case, state: WorkState, task: Task, max_failures: int) -> Finding:
     cause = ""
     for _ in range(max_failures):
         try:
-            finding = await engine.work(case, await _assignment(case, board, task))
+            finding = await engine.work(case, await _assignment(case, state, task))
         except (Escalate, ClaimLost, StoreFault):
             raise
         except Exception as error:
             cause = one_line(str(error), 400) or repr(error)
-            case.trail.record(task.worker, events.WorkerFailed(board.round, Content.of(cause)))
-            board.tried.append(f"Round {board.round}: {task.worker} failed. {cause}")
+            case.journal.record(task.worker, events.WorkerFailed(state.round, Content.of(cause)))
+            state.tried.append(f"Round {state.round}: {task.worker} failed. {cause}")
         else:
-            case.trail.record(task.worker, events.Found(board.round, Content.of(finding)))
+            case.journal.record(task.worker, events.Found(state.round, Content.of(finding)))
             answered = sum(answer.answered for answer in finding.answers)
-            board.tried.append(f"Round {board.round}: {task.worker} answered {answered} of {len(task.asks)}.")
+            state.tried.append(f"Round {state.round}: {task.worker} answered {answered} of {len(task.asks)}.")
             return finding
     raise Escalate(Reason.WORKER_FAILED, f"The {task.worker} worker failed {count(max_failures, 'time')}: {cause}")
 
 
-async def _assignment(case: Case, board: Board, task: Task) -> Assignment:
-    worker, asks = case.workers[task.worker], board.asks_of(task)
-    rejected = board.rejected[worker.name].union(case.guidance.rejected_evidence)
+async def _assignment(case: Case, state: WorkState, task: Task) -> Assignment:
+    worker, asks = case.workers[task.worker], state.asks_of(task)
+    rejected = state.rejected[worker.name].union(case.guidance.rejected_evidence)
     hint = " ".join(case.guidance.feedback)
-    is_only_ask = len(board.plan.asks) == 1
+    is_only_ask = len(state.plan.asks) == 1
     evidence = {
         # A lone ask is searched with the whole request, whose details a quote would leave out.
         ask.id: await case.tools.beforehand(worker, case.request if is_only_ask else ask.quote, hint, rejected)
@@ -75,8 +75,8 @@ async def _assignment(case: Case, board: Board, task: Task) -> Assignment:
         worker=worker,
         asks=asks,
         evidence=evidence,
-        earlier={name: board.findings[name] for name in task.depends_on if name in board.findings},
-        feedback=[*case.guidance.feedback, *board.feedback[worker.name]],
-        previous=board.findings.get(worker.name),
+        earlier={name: state.findings[name] for name in task.depends_on if name in state.findings},
+        feedback=[*case.guidance.feedback, *state.feedback[worker.name]],
+        previous=state.findings.get(worker.name),
         rejected=rejected,
     )

@@ -4,7 +4,7 @@ import asyncio
 import time
 from pathlib import Path
 
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.engines.choose import make_engine
 from agents.language.encoder import Encoder
 from agents.supervisor.loop import Supervisor
@@ -29,8 +29,8 @@ async def main(job):
     for name in ("run", "run_tokens", "tokens"):
         setattr(Encoder, name, timed(getattr(Encoder, name), embedding))
     home = Home(Path(job["home"]))
-    library = Library(home.path, home.config)
-    supervisor = Supervisor(make_engine(home.config, library), library, home.config)
+    resources = Resources(home.path, home.config)
+    supervisor = Supervisor(make_engine(home.config, resources), resources, home.config)
     with home.open() as store:
 
         async def handle(_):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from agents.tools.connectors.registry import Connectors
-from desk.doctor import library, record
+from desk.doctor import record, resources
 from desk.doctor.findings import Finding, Note, State, examine
 from desk.home import Home
 from tickets.mail.transport import health
@@ -24,7 +24,7 @@ def checkup(home: Home) -> Iterator[Finding]:
             for check in (record.journal, record.service, record.tickets, record.notices):
                 yield examine(check.__name__, partial(check, store))
     if settings.state is not State.FAULT:
-        yield from _library(home)
+        yield from _resources(home)
         yield from _outside(home)
 
 
@@ -35,13 +35,13 @@ def _settings(home: Home) -> str:
     return f"{home.settings_file}, for {address}."
 
 
-def _library(home: Home) -> Iterator[Finding]:
-    yield (workers := examine("workers", partial(library.workers, home)))
-    yield (records := examine("records", partial(library.records, home)))
+def _resources(home: Home) -> Iterator[Finding]:
+    yield (workers := examine("workers", partial(resources.workers, home)))
+    yield (records := examine("records", partial(resources.records, home)))
     if State.FAULT not in (workers.state, records.state):
-        yield examine("procedures", partial(library.procedures, home))
-    yield examine("help centre", partial(library.help_centre, home))
-    yield examine("search model", partial(library.search_model, home))
+        yield examine("procedures", partial(resources.procedures, home))
+    yield examine("help centre", partial(resources.help_centre, home))
+    yield examine("search model", partial(resources.search_model, home))
 
 
 def _outside(home: Home) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.engines import spend
 from agents.engines.choose import make_engine
 from agents.evaluation.dry_run import Rehearsal, rehearse
@@ -49,8 +49,10 @@ class Adviser:
         async with self._loading:
             if self._supervisor is None:
                 config = self._home.config
-                library = await asyncio.to_thread(Library, self._home.path, config, _report)
-                self._supervisor = Supervisor(await asyncio.to_thread(make_engine, config, library), library, config)
+                resources = await asyncio.to_thread(Resources, self._home.path, config, _report)
+                self._supervisor = Supervisor(
+                    await asyncio.to_thread(make_engine, config, resources), resources, config
+                )
             return self._supervisor
 
     def _keep_to_budget(self) -> None:

@@ -5,7 +5,7 @@ import logging
 import sys
 import time
 
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.engines.choose import make_engine
 from agents.supervisor.loop import Supervisor
 from desk.home import Home
@@ -64,12 +64,12 @@ class Office:
             loop.call_soon_threadsafe(self._post_progress, line)
 
         try:
-            library = await asyncio.to_thread(Library, self._home.path, config, report)
-            engine = await asyncio.to_thread(make_engine, config, library)
+            resources = await asyncio.to_thread(Resources, self._home.path, config, report)
+            engine = await asyncio.to_thread(make_engine, config, resources)
         except DeskError as error:
             self.fault, self._next_load = error, time.monotonic() + _RELOAD_SECONDS
         else:
-            self.fault, self._supervisor = None, Supervisor(engine, library, config)
+            self.fault, self._supervisor = None, Supervisor(engine, resources, config)
         self._post("workers", f"The workers cannot start. {self.fault}" if self.fault else "", is_fault=True)
 
     def _post_progress(self, line: str) -> None:

@@ -6,7 +6,7 @@ import sys
 from email.message import EmailMessage
 from email.utils import make_msgid
 
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.supervisor.loop import Supervisor
 from desk.home import Home
 from desk.service.loop import serve
@@ -72,7 +72,7 @@ class Desk:
 
     async def handle(self, engine):
         """The next new ticket, through the real loop with this engine."""
-        supervisor = Supervisor(engine, Library(self.home.path, self.config), self.config)
+        supervisor = Supervisor(engine, Resources(self.home.path, self.config), self.config)
         await supervisor.handle(self.store, work.claim_next(self.store, "test", engine.name))
 
     def ticket(self, ticket_id=1):

@@ -22,9 +22,9 @@ def finding(assignment, text=None, answered=True, actions=()):
     return Finding(answers=answers, actions=actions)
 
 
-def approve(board, reply=None):
-    reply = reply or " ".join(answer.text for _, _, answer in board.answers())
-    return Verdict(decision=Decision.APPROVE, reason="Good.", reply=reply, answered=[a.id for a in board.plan.asks])
+def approve(state, reply=None):
+    reply = reply or " ".join(answer.text for _, _, answer in state.answers())
+    return Verdict(decision=Decision.APPROVE, reason="Good.", reply=reply, answered=[a.id for a in state.plan.asks])
 
 
 CONTENT = Opinion(passed=True, problems=[])
@@ -47,8 +47,8 @@ class ScriptedEngine:
         result = self._work(assignment)
         return await result if inspect.isawaitable(result) else result
 
-    async def review(self, case, board):
-        return self._review(board)
+    async def review(self, case, state):
+        return self._review(state)
 
     async def check(self, case, draft):
         self.checked.append(draft)

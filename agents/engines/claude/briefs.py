@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Ask, Finding
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from agents.engines.claude.fences import clipped, defused, fenced
 from tickets.models import Action, Direction, Draft, Evidence, Message
 from tickets.util import clock
@@ -39,18 +39,18 @@ class Briefs:
         blocks += [f"Feedback to act on: {defused(feedback)}" for feedback in assignment.feedback]
         return [*blocks, fenced("asks", "\n".join(map(_ask, assignment.asks))), "Answer these asks."]
 
-    def for_reviewer(self, board: Board) -> list[str]:
+    def for_reviewer(self, state: WorkState) -> list[str]:
         """It holds the plan's asks, but never the planner's reason or confidence."""
-        blocks = [*self._conversation(), *self._findings(board), *_actions(board.actions)]
-        if question := board.plan.clarifying_question:
+        blocks = [*self._conversation(), *self._findings(state), *_actions(state.actions)]
+        if question := state.plan.clarifying_question:
             blocks.append(fenced("clarifying question", question))
         if rejected := self._case.guidance.rejected_draft:
             blocks.append(fenced("draft that a person rejected", clipped(rejected, self._room)))
         blocks += self._from_operator()
-        if sent_back := [f"{worker}: {said}" for worker, feedback in board.feedback.items() for said in feedback]:
+        if sent_back := [f"{worker}: {said}" for worker, feedback in state.feedback.items() for said in feedback]:
             blocks.append(fenced("feedback that you gave in earlier rounds", "\n".join(sent_back)))
-        if board.problems:
-            blocks += [fenced("your last reply", board.reply), fenced("failed checks", "\n".join(board.problems))]
+        if state.problems:
+            blocks += [fenced("your last reply", state.reply), fenced("failed checks", "\n".join(state.problems))]
             return [*blocks, "Your last reply failed these checks. Mend it, send a worker back, or escalate."]
         return [*blocks, "Review the findings."]
 
@@ -72,10 +72,10 @@ class Briefs:
             for item in found
         ]
 
-    def _findings(self, board: Board) -> list[str]:
-        seen, answers = self._case.tools.seen, board.answers()
+    def _findings(self, state: WorkState) -> list[str]:
+        seen, answers = self._case.tools.seen, state.answers()
         cited = [name for _, _, answer in answers if answer for name in answer.evidence]
-        cited += [proposal.target for finding in board.findings.values() for proposal in finding.actions]
+        cited += [proposal.target for finding in state.findings.values() for proposal in finding.actions]
         cited += [name for name, item in seen.items() if item.kind == "action"]
         blocks = self.evidence(seen[name] for name in dict.fromkeys(cited) if name in seen)
         for ask, worker, answer in answers:
@@ -95,7 +95,7 @@ class Briefs:
         messages = [message for message in self._case.conversation if not message.automated]
         shares = _shares(messages, self._room)
         if any(shares.get(message.id, -1) < len(message.text) for message in messages):
-            self._case.trail.warnings.add(SHORTENED)
+            self._case.journal.warnings.add(SHORTENED)
         blocks, gap, subject = [f"Today is {clock.now():%A, %Y-%m-%d}. The conversation, oldest first:"], 0, ""
         for message in messages:
             if message.id not in shares:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from agents.case.case import Escalate
-from agents.case.journal import Trail
+from agents.case.journal import CaseJournal
 from agents.engines import spend
 from agents.engines.claude.api import Api
 from agents.engines.claude.wire import Json, Response
@@ -25,30 +25,30 @@ class Caller:
         self._settings = settings
         self._outage = Outage()
 
-    async def call(self, trail: Trail, role: str, prompt_version: str, request: Json) -> Response:
-        store, parts = trail.store, _parts(request)
-        if finished := _finished_before(trail, parts):
+    async def call(self, journal: CaseJournal, role: str, prompt_version: str, request: Json) -> Response:
+        store, parts = journal.store, _parts(request)
+        if finished := _finished_before(journal, parts):
             return finished
 
         def go_ahead() -> None:
-            work.held(store, trail.claim)
+            work.held(store, journal.claim)
             self._outage.refuse_while_paused(store)
-            self._keep_to_budget(trail)
+            self._keep_to_budget(journal)
 
         try:
             response = await self._api.send(request, go_ahead)
         except Fault as fault:
-            self._outage.failed(store, request["model"], trail.claim.ticket_id, fault)
+            self._outage.failed(store, request["model"], journal.claim.ticket_id, fault)
             raise
         self._outage.answered(store, request["model"])
-        self._record(trail, role, self._event(request["model"], prompt_version, parts, response))
+        self._record(journal, role, self._event(request["model"], prompt_version, parts, response))
         return response
 
-    def _keep_to_budget(self, trail: Trail) -> None:
-        budget, unattended = self._settings.budget, sum(map(Spend.of_call, trail.unattended_calls), Spend())
+    def _keep_to_budget(self, journal: CaseJournal) -> None:
+        budget, unattended = self._settings.budget, sum(map(Spend.of_call, journal.unattended_calls), Spend())
         for whose, setting, spent, usd, tokens in (
             ("This ticket", "ticket", unattended, budget.ticket_usd, budget.ticket_tokens),
-            ("Today the desk", "day", spend.of_today(trail.store), budget.day_usd, budget.day_tokens),
+            ("Today the desk", "day", spend.of_today(journal.store), budget.day_usd, budget.day_tokens),
         ):
             if spent.micros >= usd * 1e6 or spent.tokens >= tokens:
                 cap = f"{setting}_tokens = {tokens}" if spent.tokens >= tokens else f"{setting}_usd = {usd:g}"
@@ -68,12 +68,12 @@ class Caller:
             cost_micros=spend.cost_micros(self._settings, model, response.usage),
         )
 
-    def _record(self, trail: Trail, role: str, event: events.ModelCalled) -> None:
-        store, spent = trail.store, Spend.of_call(vars(event))
-        trail.unattended_calls.append(vars(event))
+    def _record(self, journal: CaseJournal, role: str, event: events.ModelCalled) -> None:
+        store, spent = journal.store, Spend.of_call(vars(event))
+        journal.unattended_calls.append(vars(event))
         try:
             with store.transaction():
-                trail.record(role, event)
+                journal.record(role, event)
                 spend.add_to_today(store, spent)
         except ClaimLost:
             # The ticket is no longer ours to write to, and may be erased. The money is spent all the same.
@@ -95,12 +95,12 @@ def _parts(request: Json) -> list[Content]:
     return parts
 
 
-def _finished_before(trail: Trail, parts: list[Content]) -> Response | None:
+def _finished_before(journal: CaseJournal, parts: list[Content]) -> Response | None:
     """The answer to this very request, if a process got it and then stopped before it finished the ticket."""
-    journal = trail.store.journal
-    for entry in trail.interrupted_calls:
+    stored_journal = journal.store.journal
+    for entry in journal.interrupted_calls:
         stored = entry.fields["request"]
-        if len(stored) == len(parts) and [journal.content(part["content"]) for part in stored] == parts:
-            trail.interrupted_calls.remove(entry)
-            return Response.model_validate(journal.resolve(entry.fields["response"]))
+        if len(stored) == len(parts) and [stored_journal.content(part["content"]) for part in stored] == parts:
+            journal.interrupted_calls.remove(entry)
+            return Response.model_validate(stored_journal.resolve(entry.fields["response"]))
     return None

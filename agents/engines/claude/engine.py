@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agents.case.case import Assignment, Case, Escalate
 from agents.case.judgements import Concern, Decision, Finding, Opinion, Plan, Verdict, faults
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from agents.engines.claude import planning
 from agents.engines.claude.api import Api
 from agents.engines.claude.briefs import Briefs, is_cleared
@@ -66,12 +66,12 @@ class ClaudeEngine:
         question = Question(worker.name, role, prompt, Finding, partial(_finding_faults, case, assignment), look_ups)
         return await self._ask(case, question, lambda briefs: briefs.for_worker(assignment))
 
-    async def review(self, case: Case, board: Board) -> Verdict:
+    async def review(self, case: Case, state: WorkState) -> Verdict:
         prompt = self._prompts.get("reviewer", _roster(case), _letterhead(self._config))
         question = Question(
-            "reviewer", self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, board)
+            "reviewer", self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, state)
         )
-        verdict = await self._ask(case, question, lambda briefs: briefs.for_reviewer(board))
+        verdict = await self._ask(case, question, lambda briefs: briefs.for_reviewer(state))
         if verdict.concern in (Concern.NONE, Concern.LANGUAGE) or is_cleared(case):
             missed = [ask.model_copy(update={"quote": planning.verbatim(ask.quote, case)}) for ask in verdict.missed]
             return verdict.model_copy(update={"concern": Concern.NONE, "missed": missed})
@@ -85,7 +85,7 @@ class ClaudeEngine:
 
     async def _ask(self, case: Case, question: Question[M], brief: Callable[[Briefs], list[str]]) -> M:
         async def within(room: int) -> M:
-            dialogue = Dialogue(self._caller, case.trail, question, self._settings.schema_in_prompt)
+            dialogue = Dialogue(self._caller, case.journal, question, self._settings.schema_in_prompt)
             return await dialogue.hold(brief(Briefs(case, room)))
 
         room = self._settings.max_conversation_chars
@@ -125,13 +125,13 @@ def _finding_faults(case: Case, assignment: Assignment, finding: Finding) -> lis
     return found
 
 
-def _verdict_faults(case: Case, board: Board, verdict: Verdict) -> list[str]:
+def _verdict_faults(case: Case, state: WorkState, verdict: Verdict) -> list[str]:
     if verdict.decision is Decision.APPROVE and verdict.missed:
         return ["a reply that misses an ask cannot be approved"]
     if verdict.decision is not Decision.REVISE:
         return []
     found = [f"there is no worker called {ask.worker}" for ask in verdict.missed if ask.worker not in case.workers]
-    idle = [revision.worker for revision in verdict.revisions if revision.worker not in board.plan.workers]
+    idle = [revision.worker for revision in verdict.revisions if revision.worker not in state.plan.workers]
     found += [f"{worker} has no finding to revise; give it an ask under missed" for worker in idle]
     return found if verdict.missed or verdict.revisions else ["to revise, give a revision or a missed ask"]
 

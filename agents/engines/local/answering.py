@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agents.case import letter
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Answer, Ask, Finding
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.engines.local.asks import Reader
 from agents.language.embeddings import likeness
 from agents.language.english import already_tried, gist, is_vague, specifics
@@ -26,7 +26,7 @@ _CLEARLY_NEARER = 0.15
 
 @dataclass(frozen=True)
 class Answerer:
-    library: Library
+    resources: Resources
     config: AgentsConfig
     case: Case
     assignment: Assignment
@@ -50,17 +50,17 @@ class Answerer:
         """Why more of an article that did not help is no answer. An operator who asks for it is believed."""
         if source.kind != "article" or self.case.guidance.feedback:
             return ""
-        if not self.library.help_centre.is_spent(source, self.case.sent):
+        if not self.resources.help_centre.is_spent(source, self.case.sent):
             return ""
         return f"We already answered from {source.source}, and the customer wrote again."
 
     def _warn(self, source: Evidence) -> None:
         if warning := source.fields.get(WARNING):
-            self.case.trail.warnings.add(warning)
+            self.case.journal.warnings.add(warning)
         # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
         is_new_advice = source.kind == "article" and not was_sent(letter.without_link(source.text), self.case.sent)
         if is_new_advice and (said := already_tried(self.case.request, source.text)):
-            self.case.trail.warnings.add(f"The customer may have tried this already: “{one_line(said, 160)}”")
+            self.case.journal.warnings.add(f"The customer may have tried this already: “{one_line(said, 160)}”")
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
         """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
@@ -89,7 +89,9 @@ class Answerer:
         source = await self._look_up(self.case.request, self.assignment.rejected)
         if source is None or source.kind != "article":
             return None
-        return source if await asyncio.to_thread(self.library.help_centre.leans_to, ask.quote, source.source) else None
+        return (
+            source if await asyncio.to_thread(self.resources.help_centre.leans_to, ask.quote, source.source) else None
+        )
 
     def _says_nothing_new(self) -> bool:
         said = [m.text for m in self.case.conversation if m.direction is not Direction.NOTE]
@@ -97,7 +99,7 @@ class Answerer:
         return len(specifics(gist(self.case.request)) - specifics(earlier)) <= 1
 
     def _quotes(self) -> list[str]:
-        return [topic.quote for topic in Reader(self.library, self.case).topics(self.config.supervisor.confident)]
+        return [topic.quote for topic in Reader(self.resources, self.case).topics(self.config.supervisor.confident)]
 
     def _is_one_of_several(self) -> bool:
         return self.assignment.previous is not None or len(self._quotes()) > 1
@@ -111,7 +113,7 @@ class Answerer:
         return source if source and letter.without_link(source.text) in guidance.rejected_draft else None
 
     def _is_about_another(self, ask: Ask, feedback: str) -> bool:
-        embed = self.library.embed
+        embed = self.resources.embed
         nearest = max(likeness(embed, feedback, quote) for quote in self._quotes())
         is_alone = len(self._quotes()) == 1
         return not is_alone and nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER

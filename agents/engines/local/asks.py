@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agents.case.case import Case
 from agents.case.judgements import MissedAsk
-from agents.case.resources import Library
+from agents.case.resources import Resources
 from agents.language.embeddings import likeness
 from agents.language.english import clauses, gist, is_complaint, is_wish, specifics
 from agents.language.words import overlap
@@ -34,7 +34,7 @@ _MOST_CLAUSES = 12
 class Reader:
     """It searches, so it blocks: use it in a thread."""
 
-    library: Library
+    resources: Resources
     case: Case
 
     def topics(self, confident: float) -> list[Topic]:
@@ -83,7 +83,7 @@ class Reader:
         own, earlier = self._source(clause), self._source(before)
         if own and own == earlier:
             return False
-        alike = likeness(self.library.embed, clause, before)
+        alike = likeness(self.resources.embed, clause, before)
         if _REFERS_BACK.search(clause):
             return bool(own and earlier) and alike < _APART and len(specifics(clause)) > 1
         if own and earlier:
@@ -96,11 +96,11 @@ class Reader:
 
     def _source(self, text: str) -> str:
         """The name of the procedure or passage that clearly answers the text, if one does."""
-        procedure = self.library.procedures.best_match(text)
+        procedure = self.resources.procedures.best_match(text)
         return procedure.title if procedure else self._passage(text)
 
     def _passage(self, text: str) -> str:
-        return next((passage.title for passage in self.library.help_centre.search(text) if passage.confident), "")
+        return next((passage.title for passage in self.resources.help_centre.search(text) if passage.confident), "")
 
     def _placed(self, topic: Topic, is_sure: bool) -> tuple[object, Topic]:
         """The topic with the worker whose procedure it is, and a key that is the same for topics that are one ask.
@@ -108,7 +108,7 @@ class Reader:
         "The checkout bug charged me twice" says more than a duplicate-charge procedure does. So if the router is sure
         that it is technical too, it stays so. If it is unsure, the draft is flagged for a person in any case.
         """
-        procedure = self.library.procedures.best_match(topic.lead)
+        procedure = self.resources.procedures.best_match(topic.lead)
         if procedure is None:
             return (topic.worker, topic.quote), topic
         if procedure.worker != topic.worker:
@@ -119,7 +119,7 @@ class Reader:
 
     def missed(self, asks: list[tuple[str, str]], cited: set[str]) -> Iterator[MissedAsk]:
         """What the mail asks that these asks (each a worker and its words) leave out. `cited` holds sources' titles."""
-        procedures = self.library.procedures
+        procedures = self.resources.procedures
         looked_for = {(worker, found.title) for worker, quote in asks if (found := procedures.best_match(quote))}
         units = self._clauses(self.case.request)
         for clause in units:
@@ -128,7 +128,7 @@ class Reader:
                 looked_for.add((procedure.worker, procedure.title))
                 yield MissedAsk(worker=procedure.worker, summary=one_line(clause, 120), quote=clause)
             elif not procedure and len(units) <= _MOST_CLAUSES and self._is_left_out(clause, asks, cited):
-                worker = self.library.router.route(clause).workers[0]
+                worker = self.resources.router.route(clause).workers[0]
                 yield MissedAsk(worker=worker, summary=one_line(clause, 120), quote=clause)
 
     def _is_left_out(self, clause: str, asks: list[tuple[str, str]], cited: set[str]) -> bool:

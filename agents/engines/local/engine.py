@@ -17,8 +17,8 @@ from agents.case.judgements import (
     Task,
     Verdict,
 )
-from agents.case.resources import Library
-from agents.case.work_state import Board
+from agents.case.resources import Resources
+from agents.case.work_state import WorkState
 from agents.engines.local.answering import NOTHING_FITS, Answerer
 from agents.engines.local.asks import Reader
 from agents.language.english import gist, is_thanks, is_vague
@@ -31,15 +31,15 @@ from tickets.util.text import one_line
 class LocalEngine:
     name = "local"
 
-    def __init__(self, config: AgentsConfig, library: Library) -> None:
+    def __init__(self, config: AgentsConfig, resources: Resources) -> None:
         self._config = config
-        self._library = library
+        self._resources = resources
 
     async def plan(self, case: Case) -> Plan:
         routing, case.tools.mail = case.routing, case.request
         if _only_thanks(case):
             return _plan_for_thanks(case)
-        topics = await asyncio.to_thread(Reader(self._library, case).topics, self._config.supervisor.confident)
+        topics = await asyncio.to_thread(Reader(self._resources, case).topics, self._config.supervisor.confident)
         asks = [Ask(id=n, summary=one_line(topic.lead, 120), quote=topic.quote) for n, topic in enumerate(topics, 1)]
         tasks = [
             Task(worker=name, asks=[ask.id for ask, topic in zip(asks, topics, strict=True) if topic.worker == name])
@@ -62,37 +62,37 @@ class LocalEngine:
         if _only_thanks(case):
             welcome = self._config.reply.welcome
             return Finding(answers=[Answer(ask=ask.id, answered=True, text=welcome) for ask in assignment.asks])
-        return await Answerer(self._library, self._config, case, assignment).finding()
+        return await Answerer(self._resources, self._config, case, assignment).finding()
 
-    async def review(self, case: Case, board: Board) -> Verdict:
-        if revisions := _repeated_advice(case, board):
+    async def review(self, case: Case, state: WorkState) -> Verdict:
+        if revisions := _repeated_advice(case, state):
             return Verdict(decision=Decision.REVISE, reason="The customer has had this answer.", revisions=revisions)
-        if missed := await asyncio.to_thread(self._missed, case, board):
+        if missed := await asyncio.to_thread(self._missed, case, state):
             return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=missed)
-        asks = [ask.id for ask in board.plan.asks]
-        unanswered = [answer for _, _, answer in board.answers() if not (answer and answer.answered)]
+        asks = [ask.id for ask in state.plan.asks]
+        unanswered = [answer for _, _, answer in state.answers() if not (answer and answer.answered)]
         if not unanswered:
-            text = letter.joined(self._config, case.ticket, board)
+            text = letter.joined(self._config, case.ticket, state)
             return Verdict(decision=Decision.APPROVE, reason="Every ask is covered.", reply=text, answered=asks)
-        if board.plan.clarifying_question and len(unanswered) == len(asks) and not case.guidance.feedback:
-            text = letter.letter(self._config, case.ticket, [board.plan.clarifying_question])
+        if state.plan.clarifying_question and len(unanswered) == len(asks) and not case.guidance.feedback:
+            text = letter.letter(self._config, case.ticket, [state.plan.clarifying_question])
             return Verdict(decision=Decision.APPROVE, reason="It is too vague to answer.", reply=text, deferred=asks)
         part = "this" if len(unanswered) == len(asks) else f"{len(unanswered)} of the {len(asks)} asks"
-        other = "other " if case.guidance.feedback or any(board.rejected.values()) else ""
+        other = "other " if case.guidance.feedback or any(state.rejected.values()) else ""
         excuse = " The local engine can only quote: it cannot rewrite." if case.guidance.feedback else ""
         whys = [answer.text if answer else NOTHING_FITS for answer in unanswered]
         general = f"No {other}procedure or article clearly answers {part}."
         reasons = [general] * (NOTHING_FITS in whys) + [why for why in dict.fromkeys(whys) if why != NOTHING_FITS]
         return Verdict(decision=Decision.ESCALATE, reason=" ".join(reasons) + excuse)
 
-    def _missed(self, case: Case, board: Board) -> list[MissedAsk]:
+    def _missed(self, case: Case, state: WorkState) -> list[MissedAsk]:
         """Looks once, and never against a person's choice of workers."""
-        if board.round > 1 or case.guidance.workers or _only_thanks(case):
+        if state.round > 1 or case.guidance.workers or _only_thanks(case):
             return []
-        answers = board.answers()
+        answers = state.answers()
         asks = [(worker, case.request if len(answers) == 1 else ask.quote) for ask, worker, _ in answers]
         cited = [name for _, _, answer in answers if answer and answer.answered for name in answer.evidence]
-        return list(Reader(self._library, case).missed(asks, {case.tools.seen[name].title for name in cited}))
+        return list(Reader(self._resources, case).missed(asks, {case.tools.seen[name].title for name in cited}))
 
     async def check(self, case: Case, draft: Draft) -> Opinion | None:
         """It has no second opinion to give."""
@@ -119,14 +119,14 @@ def _plan_for_thanks(case: Case) -> Plan:
     )
 
 
-def _repeated_advice(case: Case, board: Board) -> list[Revision]:
+def _repeated_advice(case: Case, state: WorkState) -> list[Revision]:
     return [
         Revision(
             worker=worker,
             feedback="We already sent this advice, and the customer wrote again. Find something else.",
             rejected_evidence=answer.evidence[:1],
         )
-        for _, worker, answer in board.answers()
+        for _, worker, answer in state.answers()
         if answer and answer.answered and answer.evidence
         if was_sent(letter.without_link(answer.text), case.sent)
     ]

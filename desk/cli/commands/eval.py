@@ -87,7 +87,7 @@ def _compare(home: Home, limit: int, as_json: bool) -> None:
 
 
 def _run(home: Home, trials: Sequence["Trial"]) -> list["Outcome"]:
-    from agents.case.resources import Library
+    from agents.case.resources import Resources
     from agents.evaluation import trial
     from tickets.util.progress import progress
 
@@ -96,9 +96,9 @@ def _run(home: Home, trials: Sequence["Trial"]) -> list["Outcome"]:
         say(f"This will likely take {trial.likely_cost(home.config, trials)}.", err=True)
         if sys.stdin.isatty():
             click.confirm("Go on?", abort=True, err=True)
-    library = Library(home.path, home.config, _tell)
+    resources = Resources(home.path, home.config, _tell)
     with progress(f"Trying {count(len(trials), 'ticket')}", _tell) as advance:
-        outcomes, spent = asyncio.run(trial.run(home.config, library, trials, advance))
+        outcomes, spent = asyncio.run(trial.run(home.config, resources, trials, advance))
     if is_paid:
         say(f"It took {spent}.", err=True)
     return outcomes

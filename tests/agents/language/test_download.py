@@ -19,12 +19,12 @@ from pathlib import Path
 from agents.settings import AgentsConfig
 from agents.language import download
 from tickets.util import progress
-from agents.case.resources import Library
+from agents.case.resources import Resources
 download.SECONDS_TO_ANSWER, progress._SECONDS_BETWEEN_LINES = float(sys.argv[2]), 0
 lines = []
-library = Library(Path(sys.argv[1]), AgentsConfig(), lines.append)
-found = [passage.source for passage in library.help_centre.search("How do I reset my password?") if passage.confident]
-print(json.dumps({"lines": lines, "by_meaning": bool(library.embed), "found": found}))
+resources = Resources(Path(sys.argv[1]), AgentsConfig(), lines.append)
+found = [passage.source for passage in resources.help_centre.search("How do I reset my password?") if passage.confident]
+print(json.dumps({"lines": lines, "by_meaning": bool(resources.embed), "found": found}))
 """
 
 

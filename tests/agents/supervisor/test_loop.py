@@ -47,7 +47,7 @@ async def test_a_revision_reruns_only_that_worker_with_the_feedback(desk):
     engine = ScriptedEngine(
         plan("billing", "technical"),
         work=lambda assignment: finding(assignment, "Better." if assignment.feedback else None),
-        review=lambda board: send_back("technical") if board.round == 1 else approve(board),
+        review=lambda state: send_back("technical") if state.round == 1 else approve(state),
     )
     desk.mail(ROUTINE)
     await desk.handle(engine)
@@ -70,7 +70,7 @@ async def test_the_reviewer_adds_a_worker_that_the_plan_missed(desk):
 async def test_rounds_are_capped(desk, settings, rounds):
     desk.configure(settings)
     words = iter(["one", "two", "three", "four", "five", "six"])
-    engine = ScriptedEngine(plan("billing"), lambda a: finding(a, next(words)), lambda board: send_back("billing"))
+    engine = ScriptedEngine(plan("billing"), lambda a: finding(a, next(words)), lambda state: send_back("billing"))
     desk.mail(ROUTINE)
     await desk.handle(engine)
 
@@ -79,7 +79,7 @@ async def test_rounds_are_capped(desk, settings, rounds):
 
 
 async def test_the_same_answer_twice_ends_the_loop_sooner(desk):
-    engine = ScriptedEngine(plan("billing"), review=lambda board: send_back("billing"))
+    engine = ScriptedEngine(plan("billing"), review=lambda state: send_back("billing"))
     desk.mail(ROUTINE)
     await desk.handle(engine)
 
@@ -186,7 +186,7 @@ async def test_a_broken_plan_runs_nothing(desk, broken, fault):
 async def test_a_reply_that_drops_an_ask_is_rewritten_and_then_escalated(desk):
     half = Verdict(decision=Decision.APPROVE, reason="Good.", reply="Only billing.", answered=[1])
     desk.mail(ROUTINE)
-    await desk.handle(ScriptedEngine(plan("billing", "technical"), review=lambda board: half))
+    await desk.handle(ScriptedEngine(plan("billing", "technical"), review=lambda state: half))
 
     assert desk.escalation().reason == "checks_failed"
     assert "technical ask" in desk.escalation().detail

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from desk.doctor import library, record
+from desk.doctor import record, resources
 from desk.doctor.checkup import checkup
 from desk.home import Home
 from tests.support import mail, stripe_api
@@ -96,7 +96,7 @@ def test_articles_are_counted_and_an_unreadable_one_is_named(desk):
 def test_a_missing_search_model_is_a_note_and_a_broken_one_a_fault(desk, tmp_path, monkeypatch):
     desk.configure("")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    assert library.search_model(desk.home).startswith("Not here yet")
+    assert resources.search_model(desk.home).startswith("Not here yet")
     model = tmp_path / "hub/models--Xenova--all-MiniLM-L6-v2"
     for name in ("refs/main", "snapshots/abc/onnx/model_quantized.onnx", "snapshots/abc/tokenizer.json"):
         (model / name).parent.mkdir(parents=True, exist_ok=True)
@@ -180,9 +180,9 @@ def test_the_claude_engine_gets_one_call_and_its_key_is_never_shown(desk, monkey
 def test_acting_alone_without_a_way_to_verify_senders_is_pointed_out(desk):
     alone = WORDS_ONLY + '[workers.billing]\nautonomy = "act_alone"\n'
     desk.configure(alone)
-    assert "authserv_id" in library.workers(desk.home)
+    assert "authserv_id" in resources.workers(desk.home)
     desk.configure(alone + '[supervisor]\nauthserv_id = "mx.example.com"\n')
-    assert library.workers(desk.home) == "billing (acts alone), technical, account."
+    assert resources.workers(desk.home) == "billing (acts alone), technical, account."
 
 
 def test_each_mail_server_is_tried(desk, tmp_path, monkeypatch):

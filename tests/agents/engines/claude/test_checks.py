@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.case.judgements import Answer, Decision, Finding, Verdict
-from agents.case.work_state import Board
+from agents.case.work_state import WorkState
 from agents.checks import reply
 from agents.checks.edits import save_edit
 from tests.support.scripted import plan
@@ -199,14 +199,14 @@ TECHNICAL = "Checkout submitted the form twice after a timeout, a fault that eng
     ],
 )
 def test_every_ask_is_answered_or_openly_deferred(reply, is_found, answered, deferred, expected):
-    board = Board()
-    board.plan = plan("billing", "technical")
-    board.findings = {
+    state = WorkState()
+    state.plan = plan("billing", "technical")
+    state.findings = {
         "billing": Finding(answers=[Answer(ask=1, answered=True, text=BILLING)]),
         "technical": Finding(answers=[Answer(ask=2, answered=is_found, text=TECHNICAL)]),
     }
     verdict = Verdict(decision=Decision.APPROVE, reason="", reply=reply, answered=answered, deferred=deferred)
-    assert [expected in problem for problem in reply.completeness(board, verdict)] == [True] * bool(expected)
+    assert [expected in problem for problem in reply.completeness(state, verdict)] == [True] * bool(expected)
 
 
 def test_an_operators_edit_is_saved_with_warnings(desk):
