@@ -3,9 +3,11 @@
 A model is stored without its defaults, so a default is part of the stored format: never change one.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum, StrEnum
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -190,13 +192,44 @@ class Casework(Model):
     evidence: list[Evidence] = []
 
 
+class About(StrEnum):
+    """What a warning concerns, which decides whether it outlives an edit of the text."""
+
+    ROUTING = "routing"
+    TEXT = "text"
+    ACTION = "action"
+
+
+@dataclass(frozen=True)
+class DraftWarning:
+    about: About
+    sentence: str
+
+
 class Draft(Casework):
     text: str
     sources: list[str] = []
     warnings: list[str] = []
-    """Why a person should read this one with care."""
+    """Why a person should read this one with care. Set them through `with_warnings`."""
+    warned_about: dict[str, About] = {}
+    """What each of those sentences concerns. Drafts of format 5 lack it."""
     actions: list[Action] = []
     """Approved together with the reply, which waits until they are done."""
+
+    @property
+    def typed_warnings(self) -> list[DraftWarning]:
+        # A warning of unknown kind may be about the action, and must then survive an edit.
+        unknown = About.ACTION if self.actions else About.TEXT
+        return [DraftWarning(self.warned_about.get(sentence, unknown), sentence) for sentence in self.warnings]
+
+    def with_warnings(self, warnings: Iterable[DraftWarning]) -> Self:
+        """Returns a copy that has exactly these warnings, each once."""
+        kinds = {warning.sentence: warning.about for warning in warnings}
+        return self.model_copy(update={"warnings": list(kinds), "warned_about": kinds})
+
+    def warned(self, about: About, *sentences: str) -> Self:
+        """Returns a copy that has these warnings too."""
+        return self.with_warnings([*self.typed_warnings, *(DraftWarning(about, sentence) for sentence in sentences)])
 
 
 class StoredDraft(Draft):

@@ -8,7 +8,7 @@ from agents.case.judgements import Ask, Finding
 from agents.case.toolbox import Toolbox
 from agents.routing.models import Routing
 from agents.workers import Worker
-from tickets.models import Direction, Escalation, Evidence, Guidance, Message, Reason, Ticket
+from tickets.models import About, Direction, DraftWarning, Escalation, Evidence, Guidance, Message, Reason, Ticket
 
 
 class Escalate(Exception):
@@ -17,6 +17,20 @@ class Escalate(Exception):
     def __init__(self, reason: Reason, detail: str, quote: str = "", category: str = "") -> None:
         super().__init__(detail)
         self.escalation = Escalation(reason=reason, detail=detail, quote=quote, category=category)
+
+
+class Warnings:
+    """Collects why a person should read this ticket's draft with care. Every step of the work adds to it."""
+
+    def __init__(self) -> None:
+        self._raised: set[DraftWarning] = set()
+
+    def add(self, about: About, *sentences: str) -> None:
+        self._raised.update(DraftWarning(about, sentence) for sentence in sentences)
+
+    def all(self) -> list[DraftWarning]:
+        """Returns them in a fixed order, whichever worker finished first."""
+        return sorted(self._raised, key=lambda warning: (list(About).index(warning.about), warning.sentence))
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,7 @@ class Case:
     workers: dict[str, Worker]
     tools: Toolbox
     journal: CaseJournal
+    warnings: Warnings
 
     @property
     def sent(self) -> list[str]:

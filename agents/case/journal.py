@@ -1,7 +1,7 @@
 """Writes to one claimed ticket's journal, and reads back what earlier claims left there."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,8 +17,6 @@ from tickets.store.journal import Entry
 class CaseJournal:
     store: Store
     claim: Claim
-    warnings: set[str] = field(default_factory=set)
-    """What a person should know about how the work went."""
 
     def record(self, role: str, event: Event) -> None:
         """Raises ClaimLost once a person or a new message has taken the ticket."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from agents.case.judgements import Answer, Ask, Finding, MissedAsk, Plan, Revision, Task
 from agents.tools.records.tables import identifier
-from tickets.models import Action, Casework, Draft, Evidence, Item
+from tickets.models import Action, Casework, Draft, DraftWarning, Evidence, Item
 
 _NEAREST_PASSAGES = 3
 
@@ -25,7 +25,6 @@ class WorkState:
         """What the checks found wrong with the last reply."""
         self.reply = ""
         """The last reply that the reviewer wrote."""
-        self.warnings: list[str] = []
         self.tried: list[str] = []
 
     def asks_of(self, task: Task) -> list[Ask]:
@@ -91,8 +90,9 @@ class WorkState:
             names += [evidence.id for evidence in spare if evidence.kind != "article"]
         return Casework(checklist=checklist, evidence=[seen[name] for name in dict.fromkeys(names)])
 
-    def draft(self, text: str, casework: Casework, warnings: list[str]) -> Draft:
-        return Draft(text=text, sources=sources(casework), warnings=warnings, actions=self.actions, **dict(casework))
+    def draft(self, text: str, casework: Casework, warnings: list[DraftWarning]) -> Draft:
+        draft = Draft(text=text, sources=sources(casework), actions=self.actions, **dict(casework))
+        return draft.with_warnings(warnings)
 
 
 def sources(casework: Casework) -> list[str]:

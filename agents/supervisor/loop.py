@@ -5,7 +5,7 @@ import logging
 
 from agents.actions import proposals
 from agents.case import letter
-from agents.case.case import Case, Escalate
+from agents.case.case import Case, Escalate, Warnings
 from agents.case.journal import CaseJournal
 from agents.case.judgements import Concern, Decision, Plan, Verdict, assigned, faults
 from agents.case.resources import Resources
@@ -23,7 +23,7 @@ from agents.tools.connectors.registry import Connectors
 from tickets import actors, events
 from tickets.events import Content
 from tickets.mail.conversation import open_request, own_words
-from tickets.models import Claim, Draft, Escalation, Message, Reason, Ticket
+from tickets.models import About, Claim, Draft, DraftWarning, Escalation, Message, Reason, Ticket
 from tickets.operations import amounts, work
 from tickets.store import Store
 from tickets.store.faults import StoreFault
@@ -43,13 +43,13 @@ class Supervisor:
 
     async def handle(self, store: Store, claim: Claim) -> None:
         """However the work ends, the ticket is answered or left with a person: no failure strands it."""
-        journal, state = CaseJournal(store, claim), WorkState()
+        journal, state, warnings = CaseJournal(store, claim), WorkState(), Warnings()
         ticket = store.tickets.get(claim.ticket_id)
         tools = Toolbox(self._resources.tools, self._connectors, ticket.customer, journal)
         actor = actors.ai("supervisor")
         try:
             try:
-                case = await self._open(ticket, tools, journal)
+                case = await self._open(ticket, tools, journal, warnings)
                 await self._plan(case, state)
                 draft = await self._solve(case, state)
                 draft, is_alone = await decide(self.engine, self._config, case, state, draft)
@@ -60,11 +60,11 @@ class Supervisor:
             except (ClaimLost, StoreFault):
                 raise
             except Exception as error:
-                work.hand_in(store, claim, actor, *self._give_up(ticket, state, tools, sorted(journal.warnings), error))
+                work.hand_in(store, claim, actor, *self._give_up(ticket, state, tools, warnings.all(), error))
         except ClaimLost:
             log.info("Ticket %d moved on while the workers had it; their work is dropped.", ticket.id)
 
-    async def _open(self, ticket: Ticket, tools: Toolbox, journal: CaseJournal) -> Case:
+    async def _open(self, ticket: Ticket, tools: Toolbox, journal: CaseJournal, warnings: Warnings) -> Case:
         """Reads the conversation, and passes every message that no person has cleared through the gate."""
         conversation = journal.store.messages.conversation(ticket.id)
         routing, alarms = await asyncio.to_thread(self._read, conversation, ticket.cleared_through)
@@ -74,7 +74,7 @@ class Supervisor:
             raise max(alarms, key=lambda alarm: alarm.escalation.severity)
         guidance = journal.store.tickets.guidance(ticket)
         request = open_request(conversation)
-        return Case(ticket, conversation, guidance, request, routing, self._resources.workers, tools, journal)
+        return Case(ticket, conversation, guidance, request, routing, self._resources.workers, tools, journal, warnings)
 
     def _read(self, conversation: list[Message], cleared_through: int) -> tuple[Routing, list[Escalate]]:
         route, words = self._resources.router.route, own_words(conversation)
@@ -99,13 +99,13 @@ class Supervisor:
         if case.guidance.workers or case.ticket.cleared_through >= case.ticket.last_message_id:
             plan = plan if plan.tasks else assigned(plan, case.routing.workers, case.request)
             who = "chose the workers" if case.guidance.workers else "sent this back to the workers"
-            state.warnings.append(f"A person {who}, so routing was not judged.")
+            case.warnings.add(About.ROUTING, f"A person {who}, so routing was not judged.")
         elif policy.is_doubtful(plan, self._settings):
             plan, stop = await self._in_scope(case, state, plan)
         elif plan.concern is not Concern.NONE:
             stop = policy.concern(plan.concern, plan.concern_quote or case.request)
         else:
-            state.warnings += policy.warnings(plan, self._settings)
+            case.warnings.add(About.ROUTING, *policy.warnings(plan, self._settings))
         self._record_plan(case, plan)
         if stop:
             raise stop
@@ -119,7 +119,9 @@ class Supervisor:
         worker = await asyncio.to_thread(self._resources.worker_in_scope, case.request, guess[0])
         if worker is None:
             return plan, policy.doubt(plan, case.request)
-        state.warnings.append("Routing was unsure, but the help centre or a procedure matches: check that it fits.")
+        case.warnings.add(
+            About.ROUTING, "Routing was unsure, but the help centre or a procedure matches: check that it fits."
+        )
         plan = assigned(plan, guess if worker in guess else [worker], case.request)
         return plan.model_copy(update={"reason": "The desk's own help centre or procedures cover it."}), None
 
@@ -188,13 +190,13 @@ class Supervisor:
 
     def _draft(self, case: Case, state: WorkState, verdict: Verdict) -> Draft:
         casework = state.casework(case.tools.seen, verdict.deferred)
-        warnings = list(dict.fromkeys([*state.warnings, *sorted(case.journal.warnings)]))
-        if not all(item.answered for item in casework.checklist):
-            warnings.append("The reply leaves an ask open.")
-        return state.draft(verdict.reply, casework, warnings)
+        draft = state.draft(verdict.reply, casework, case.warnings.all())
+        if all(item.answered for item in casework.checklist):
+            return draft
+        return draft.warned(About.TEXT, "The reply leaves an ask open.")
 
     def _give_up(
-        self, ticket: Ticket, state: WorkState, tools: Toolbox, warned: list[str], error: Exception
+        self, ticket: Ticket, state: WorkState, tools: Toolbox, warnings: list[DraftWarning], error: Exception
     ) -> tuple[Draft | None, Escalation]:
         """The escalation with all that was found and tried, and any partial draft."""
         if not isinstance(error, Escalate):
@@ -203,9 +205,12 @@ class Supervisor:
             error = Escalate(Reason.WORKER_FAILED, f"The work broke off: {one_line(str(error), 400) or repr(error)}")
         is_observed = policy.level(state.plan.workers, self._config.workers) is Autonomy.OBSERVE
         casework = state.casework(tools.seen, in_full=is_observed)
-        escalation = error.escalation.model_copy(update={"tried": state.tried + warned, **dict(casework)})
+        warnings = [warning for warning in warnings if warning.about is not About.ROUTING]
+        tried = state.tried + [warning.sentence for warning in warnings]
+        escalation = error.escalation.model_copy(update={"tried": tried, **dict(casework)})
         text = state.reply or letter.joined(self._config, ticket, state)
         if not text or is_observed or escalation.reason is Reason.SENSITIVE or state.lacks_actions():
             return None, escalation
-        warnings = ["A partial draft that the reviewer did not pass.", *state.problems, *warned]
-        return state.draft(text, casework, warnings), escalation
+        objections = ["A partial draft that the reviewer did not pass.", *state.problems]
+        about_text = [DraftWarning(About.TEXT, objection) for objection in objections]
+        return state.draft(text, casework, about_text + warnings), escalation

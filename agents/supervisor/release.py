@@ -10,7 +10,7 @@ from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
 from tickets import events
 from tickets.events import Content
-from tickets.models import Draft, Reason
+from tickets.models import About, Draft, Reason
 
 
 async def decide(
@@ -23,7 +23,7 @@ async def decide(
     # A desk that verifies nobody would see this on every action, and learn to skip it.
     if draft.actions and doubt and doubt != sender.NO_VERIFIER:
         warnings.append(f"Make sure that the customer asked for this: {doubt}.")
-    draft = _warned(draft, warnings)
+    draft = draft.warned(About.ACTION, *warnings)
     is_candidate = policy.level(state.plan.workers, config.workers) is Autonomy.ACT_ALONE and not draft.warnings
     if not is_candidate and not draft.actions:
         return draft, False
@@ -38,8 +38,4 @@ async def decide(
 
     sent_alone = case.journal.store.approvals.count_sent_alone(case.ticket.id)
     why = policy.needs_a_person(case, draft, is_checked=opinion is not None, doubt=doubt, sent_alone=sent_alone)
-    return (_warned(draft, [f"Not sent alone: {why}."]), False) if why else (draft, True)
-
-
-def _warned(draft: Draft, warnings: list[str]) -> Draft:
-    return draft.model_copy(update={"warnings": [*draft.warnings, *warnings]})
+    return (draft.warned(About.ROUTING, f"Not sent alone: {why}."), False) if why else (draft, True)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from tickets import actors, events, money
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.models import ActionState, Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
+from tickets.models import About, ActionState, Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
 from tickets.operations import acting, amounts, steps
 from tickets.store import Store
 from tickets.util import clock
@@ -37,7 +37,9 @@ def edit(
             ticket = take_over(store, ticket_id, actor)
         earlier = None if afresh else store.drafts.current(ticket)
         kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
-        edited = Draft.model_validate(kept | {"text": text.strip(), "warnings": warnings})
+        edited = Draft.model_validate(kept | {"text": text.strip()})
+        about_actions = [warning for warning in edited.typed_warnings if warning.about is About.ACTION]
+        edited = edited.with_warnings(about_actions).warned(About.TEXT, *warnings)
         if disagreement := amounts.disagreement(edited.text, edited.actions):
             raise Refused(f"{disagreement} Correct the reply, lower the amount, or drop the action.")
         return steps.add_draft(store, ticket, actor, edited)
@@ -51,8 +53,8 @@ def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version
         if draft is None or not 0 <= index < len(draft.actions):
             raise Refused(f"The draft of ticket {ticket.id} has no action {index + 1}.")
         kept = draft.model_dump(include=set(Draft.model_fields))
-        kept["warnings"].append(f"Dropped, so the reply must not promise it: {kept['actions'].pop(index)['effect']}")
-        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept))
+        warning = f"Dropped, so the reply must not promise it: {kept['actions'].pop(index)['effect']}"
+        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept).warned(About.TEXT, warning))
 
 
 def lower_amount(store: Store, ticket_id: int, actor: str, amount: str, *, version: int | None = None) -> Ticket:
@@ -75,8 +77,8 @@ def lower_amount(store: Store, ticket_id: int, actor: str, amount: str, *, versi
         lowered = action.model_copy(update={"money": less, "effect": effect})
         kept = draft.model_dump(include=set(Draft.model_fields))
         kept["actions"] = [lowered if each == action else each for each in draft.actions]
-        kept["warnings"].append(f"Lowered from {proposed}, so the reply must say {less}.")
-        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept))
+        warning = f"Lowered from {proposed}, so the reply must say {less}."
+        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept).warned(About.TEXT, warning))
 
 
 def approve(

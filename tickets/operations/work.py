@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from tickets import actors, events, money
 from tickets.lifecycle import Move, Status
-from tickets.models import Claim, Draft, Escalation, Reason, Ticket
+from tickets.models import About, Claim, Draft, Escalation, Reason, Ticket
 from tickets.operations import pausing, review, steps
 from tickets.store import Store, runners
 from tickets.util.errors import ClaimLost
@@ -54,7 +54,7 @@ def send_alone(store: Store, claim: Claim, actor: str, draft: Draft) -> None:
     """Ends the claim with a draft that the AI approves itself, unless the desk is paused."""
     with store.transaction():
         if person := pausing.paused_by(store):
-            paused = draft.model_copy(update={"warnings": [f"Not sent alone: {person} had paused the desk."]})
+            paused = draft.warned(About.ROUTING, f"Not sent alone: {person} had paused the desk.")
             hand_in(store, claim, actor, paused, None)
             return
         hand_in(store, claim, actor, draft, None)

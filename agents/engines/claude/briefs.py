@@ -6,7 +6,7 @@ from agents.case.case import Assignment, Case
 from agents.case.judgements import Ask, Finding
 from agents.case.work_state import WorkState
 from agents.engines.claude.fences import clipped, defused, fenced
-from tickets.models import Action, Direction, Draft, Evidence, Message
+from tickets.models import About, Action, Direction, Draft, Evidence, Message
 from tickets.util import clock
 from tickets.util.text import count, one_line
 
@@ -95,7 +95,7 @@ class Briefs:
         messages = [message for message in self._case.conversation if not message.automated]
         shares = _shares(messages, self._room)
         if any(shares.get(message.id, -1) < len(message.text) for message in messages):
-            self._case.journal.warnings.add(SHORTENED)
+            self._case.warnings.add(About.TEXT, SHORTENED)
         blocks, gap, subject = [f"Today is {clock.now():%A, %Y-%m-%d}. The conversation, oldest first:"], 0, ""
         for message in messages:
             if message.id not in shares:

@@ -15,7 +15,7 @@ from agents.settings import AgentsConfig
 from agents.tools.help_centre.search import was_sent
 from agents.tools.procedures.procedure import UNMET, WARNING
 from tickets.mail.conversation import own_words
-from tickets.models import Direction, Evidence
+from tickets.models import About, Direction, Evidence
 from tickets.util.text import one_line
 
 NOTHING_FITS = "No procedure applies, and no article clearly fits."
@@ -56,11 +56,11 @@ class Answerer:
 
     def _warn(self, source: Evidence) -> None:
         if warning := source.fields.get(WARNING):
-            self.case.journal.warnings.add(warning)
+            self.case.warnings.add(About.ACTION, warning)
         # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
         is_new_advice = source.kind == "article" and not was_sent(letter.without_link(source.text), self.case.sent)
         if is_new_advice and (said := already_tried(self.case.request, source.text)):
-            self.case.journal.warnings.add(f"The customer may have tried this already: “{one_line(said, 160)}”")
+            self.case.warnings.add(About.TEXT, f"The customer may have tried this already: “{one_line(said, 160)}”")
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
         """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
