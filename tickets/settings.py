@@ -32,9 +32,6 @@ class DeskSettings(Section):
     """Marks the desk as the sample company in the TUI's header."""
 
     def is_ours(self, address: str) -> bool:
-        return address.lower() in {own.lower() for own in (self.address, *self.aliases)}
-
-
-def is_ours(settings: DeskSettings, address: str) -> bool:
-    """support+orders@ is delivered to support@, so it is ours too."""
-    return settings.is_ours(address) or ("+" in address and settings.is_ours(_PLUS_TAG.sub("", address)))
+        """Whether it is one of the team's addresses. support+orders@ is delivered to support@, so it is too."""
+        ours = {own.lower() for own in (self.address, *self.aliases)}
+        return address.lower() in ours or _PLUS_TAG.sub("", address.lower()) in ours

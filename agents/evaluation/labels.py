@@ -11,8 +11,8 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from agents.evaluation.trial import Trial
 from tickets.models import Mail, Model, Reason
-from tickets.util import charsets
 from tickets.util.errors import DeskError
+from tickets.util.text import decode
 
 BEFORE_WORK = (Reason.SENSITIVE, Reason.ASKED_FOR_HUMAN, Reason.LANGUAGE, Reason.NOVEL, Reason.LOW_CONFIDENCE)
 """The escalations that the gate and the plan decide."""
@@ -52,7 +52,7 @@ class Labelled(Model):
 def read_labelled(path: Path, workers: Collection[str], knowledge: Path) -> list[Labelled]:
     """Any fault stops it: a score over only some of the lines would look like a score over all."""
     tickets = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", charsets.decode(path.read_bytes()).lstrip("\ufeff")), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", decode(path.read_bytes()).lstrip("\ufeff")), 1):
         try:
             tickets += [_checked(_parsed(line, number), workers, knowledge)] if line.strip() else []
         except DeskError as error:

@@ -13,7 +13,7 @@ from tickets.mail.conversation import customer
 from tickets.mail.reading import headers, mime
 from tickets.mail.reading.parse import parse
 from tickets.models import Arrival, Direction
-from tickets.settings import DeskSettings, is_ours
+from tickets.settings import DeskSettings
 from tickets.util import charsets
 from tickets.util.errors import DeskError
 
@@ -181,7 +181,7 @@ def _from_desk(arrival: Arrival, message: mime.Part) -> Arrival:
 def _from_gmail(settings: DeskSettings, arrival: Arrival, message: mime.Part) -> Arrival:
     arrival = _filed(arrival, headers.text(message.get("x-gmail-labels")).split(","))
     mail = arrival.mail
-    if is_ours(settings, mail.answer_to):
+    if settings.is_ours(mail.answer_to):
         mail = mail.model_copy(update={"direction": Direction.OUT})
     # Gmail puts all mail from one contact form in one thread, whoever filled the form in.
     number, person = message.get("x-gm-thrid"), customer(settings, mail)

@@ -10,7 +10,7 @@ from email.utils import format_datetime, make_msgid, quote
 from tickets.mail.conversation import strangers
 from tickets.mail.reading import subjects
 from tickets.models import Direction, Mail, Message, Ticket
-from tickets.settings import DeskSettings, is_ours
+from tickets.settings import DeskSettings
 from tickets.util import clock
 from tickets.util.text import one_line
 
@@ -45,7 +45,7 @@ def copied(settings: DeskSettings, ticket: Ticket, conversation: list[Message]) 
     """Who gets the reply besides the customer: everyone on the message that it answers."""
     last = _answered(ticket, conversation)
     others = dict.fromkeys(address.lower() for address in (last.answer_to, *last.to, *last.cc) if address)
-    return [address for address in others if address != ticket.customer and not is_ours(settings, address)]
+    return [address for address in others if address != ticket.customer and not settings.is_ours(address)]
 
 
 def _answered(ticket: Ticket, conversation: list[Message]) -> Mail:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tickets.mail.reading import subjects
 from tickets.models import Direction, Mail, Message, Ticket
-from tickets.settings import DeskSettings, is_ours
+from tickets.settings import DeskSettings
 
 
 def topic(subject: str) -> str:
@@ -14,7 +14,7 @@ def topic(subject: str) -> str:
 def customer(settings: DeskSettings, mail: Mail) -> str:
     """The other party to this message; empty if there is none."""
     people = [mail.answer_to] if mail.direction is Direction.IN else [*mail.to, *mail.cc]
-    return next((address.lower() for address in people if not is_ours(settings, address)), "")
+    return next((address.lower() for address in people if not settings.is_ours(address)), "")
 
 
 def strangers(ticket: Ticket, conversation: Sequence[Message]) -> set[int]:

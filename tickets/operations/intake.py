@@ -13,7 +13,7 @@ from tickets.mail.reading import inline_answers
 from tickets.models import Arrival, Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps, threads
 from tickets.operations.threads import Thread
-from tickets.settings import DeskSettings, is_ours
+from tickets.settings import DeskSettings
 from tickets.store import Store
 from tickets.store.journal import Entry
 from tickets.util import clock
@@ -76,12 +76,12 @@ def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, w
 def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: bool) -> Arrival:
     """Mail from our own address is the team's reply only when a person imports it: anyone can write that From."""
     mail = arrival.mail
-    if mail.direction is not Direction.IN or not is_ours(settings, mail.answer_to):
+    if mail.direction is not Direction.IN or not settings.is_ours(mail.answer_to):
         return arrival
     change: dict[str, Any]
-    if not is_ours(settings, mail.sender):
+    if not settings.is_ours(mail.sender):
         change = {"reply_to": "", "reply_to_name": ""}  # Honouring it would have the desk write to itself.
-    elif imported and not all(is_ours(settings, address) for address in (*mail.to, *mail.cc)):
+    elif imported and not all(settings.is_ours(address) for address in (*mail.to, *mail.cc)):
         change = {"direction": Direction.OUT}
     else:
         change = {"automated": True}

@@ -9,7 +9,7 @@ from datetime import timedelta
 from tickets.mail.conversation import Participants, customer, topic
 from tickets.mail.reading import subjects
 from tickets.models import Arrival, Direction, Mail, Message, Ticket
-from tickets.settings import DeskSettings, is_ours
+from tickets.settings import DeskSettings
 from tickets.store import Store, crosscheck
 from tickets.util import clock
 
@@ -123,7 +123,7 @@ def find(store: Store, settings: DeskSettings, arrival: Arrival) -> Thread | Non
 def _is_to_others(settings: DeskSettings, ticket: Ticket, conversation: list[Message], mail: Mail) -> bool:
     """The team passed the thread on to a third party, such as a supplier."""
     on_thread = {address.lower() for message in conversation for address in (message.answer_to, *message.cc)}
-    recipients = {address.lower() for address in (*mail.to, *mail.cc) if not is_ours(settings, address)}
+    recipients = {address.lower() for address in (*mail.to, *mail.cc) if not settings.is_ours(address)}
     return bool(recipients) and recipients.isdisjoint(on_thread | {ticket.customer})
 
 

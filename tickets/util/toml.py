@@ -9,8 +9,8 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from tickets.util import charsets
 from tickets.util.errors import DeskError
+from tickets.util.text import decode
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -41,7 +41,7 @@ def load(path: Path, model: type[M], defaults: Mapping[str, object] | None = Non
 
 
 def _read(path: Path) -> str:
-    return re.sub(r"\r+\n?", "\n", charsets.decode(path.read_bytes()))
+    return re.sub(r"\r+\n?", "\n", decode(path.read_bytes()))
 
 
 def _describe_syntax(path: Path, text: str, error: str) -> str:

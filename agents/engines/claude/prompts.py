@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agents.engines.claude.fences import RULE
-from tickets.util import charsets
 from tickets.util.errors import DeskError
+from tickets.util.text import decode
 from tickets.util.watch import Watched
 
 SHIPPED = Path(__file__).parent / "prompts"
@@ -46,7 +46,7 @@ class Prompts:
 
 
 def _read(path: Path) -> Prompt:
-    text = charsets.decode(path.read_bytes()).replace("\r\n", "\n")
+    text = decode(path.read_bytes()).replace("\r\n", "\n")
     header = _HEADER.match(text)
     if not (body := text[header.end() if header else 0 :].strip()):
         raise DeskError(f"{path} is empty; remove it to use the shipped prompt.")

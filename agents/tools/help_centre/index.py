@@ -11,9 +11,8 @@ from agents.language.embeddings import Embed
 from agents.tools.help_centre.articles import read_article
 from agents.tools.help_centre.ranking import term_codes
 from tickets.store.search_index import Row, SearchIndex
-from tickets.util import charsets
 from tickets.util.progress import Report, progress
-from tickets.util.text import count, one_line
+from tickets.util.text import count, decode, one_line
 from tickets.util.watch import stamps
 
 # Raise it with any change to how an article is cut, stemmed or embedded: older rows are then made again.
@@ -83,7 +82,7 @@ class Index:
         digest, known = hashlib.sha256(data).digest(), self.rows.get(source)
         if known and known.digest == digest and self._is_complete(known):
             return known._replace(stamp=stamp)
-        article = read_article(source, charsets.decode(data))
+        article = read_article(source, decode(data))
         text = "\n".join([article.title] * _TITLE_WEIGHT + [f"{p.heading}\n{p.text}" for p in article.passages])
         vectors = [self._embed(article.in_context(passage)) for passage in article.passages] if self._embed else []
         packed = np.array(vectors, np.float16).tobytes()

@@ -30,10 +30,10 @@ def command(
     from agents.checks.edits import save_edit
     from desk.service.dispatch import dispatch
     from tickets.operations import acting, review
-    from tickets.util import charsets
+    from tickets.util.text import decode
 
     home, actor = current_home(), actors.login()
-    text = charsets.decode(body_file.read_bytes()) if body_file else None
+    text = decode(body_file.read_bytes()) if body_file else None
     with home.open() as store:
         with store.transaction():
             ticket = store.tickets.get(ticket_id)

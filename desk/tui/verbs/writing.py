@@ -21,9 +21,8 @@ from desk.views.ticket import Dossier
 from tickets.lifecycle import Status
 from tickets.store import Store, edits
 from tickets.store.edits import Edit
-from tickets.util import charsets
 from tickets.util.errors import DeskError, Refused
-from tickets.util.text import printable
+from tickets.util.text import decode, printable
 
 if TYPE_CHECKING:
     from desk.tui.screens.workbench import Workbench
@@ -73,7 +72,7 @@ async def edit_outside(bench: Workbench, dossier: Dossier) -> None:
             status = _run(command, str(path))
     except SuspendNotSupported:
         raise DeskError("This terminal cannot hand over to another program; edit here instead.") from None
-    editor.load_text(printable(charsets.decode(path.read_bytes())).strip())
+    editor.load_text(printable(decode(path.read_bytes())).strip())
     path.unlink()
     if status:
         raise DeskError(f"{command} {status}, so the text is here and not yet saved.")
