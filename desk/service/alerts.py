@@ -5,49 +5,73 @@ import os
 from subprocess import DEVNULL
 
 from desk.home import Home
+from desk.service.stopping import GRACE_SECONDS
 from tickets.models import Ticket
-from tickets.store import Store, search
+from tickets.operations import banners
+from tickets.store import Store, runners, search
 
+NOTICE = "alerts"
 _CURSOR = "alerted_through"
+_ALERTING_SERVICE = "alerted_by"
 _TIMEOUT_SECONDS = 30
 
 
-class Alerts:
-    def __init__(self, home: Home, store: Store) -> None:
+class Alerter:
+    """The cursor passes an escalation only after its command has ended, so a restart can repeat one but loses none."""
+
+    def __init__(self, home: Home, store: Store, runner: str) -> None:
         self._command = home.config.desk.on_escalation
         self._store = store
+        self._runner = runner
         with store.transaction():
             if not self._command:
                 # A command that is set later must not be run for all that happened meanwhile.
                 store.meta.delete(_CURSOR)
-                store.notices.clear("alerts")
+                store.notices.clear(NOTICE)
             elif store.meta.get(_CURSOR) is None:
                 store.meta.set(_CURSOR, str(store.journal.head()[0]))
 
-    async def raise_due(self) -> int:
-        tickets = self._take_new() if self._command else []
-        for ticket in tickets:
-            fault = await self._run(ticket)
-            with self._store.transaction():
-                if fault:
-                    self._store.notices.post("alerts", f"The on_escalation command {fault}.", is_fault=True)
-                else:
-                    self._store.notices.clear("alerts")
-        return len(tickets)
+    async def alert_due(self) -> int:
+        """Returns how many escalations it ran the command for."""
+        if not self._command or not self._is_in_charge():
+            return 0
+        with self._store.snapshot():
+            head = self._store.journal.head()[0]
+            escalated = search.escalated_since(self._store, int(self._store.meta.get(_CURSOR) or head))
+        for seq, ticket in escalated.items():
+            alerting = asyncio.ensure_future(self._alert(seq, ticket))
+            try:
+                await asyncio.shield(alerting)
+            except asyncio.CancelledError:
+                await asyncio.wait([alerting], timeout=GRACE_SECONDS)
+                alerting.cancel()
+                await asyncio.wait([alerting])
+                raise
+        self._move_cursor(head)
+        return len(escalated)
 
-    def _take_new(self) -> list[Ticket]:
-        """The cursor moves in the same transaction, so of several services only one gets each ticket."""
+    def _is_in_charge(self) -> bool:
+        """Of several services, one alerts for as long as it lives."""
         store = self._store
-        head = str(store.journal.head()[0])
-        if store.meta.get(_CURSOR) == head:
-            return []
-        with store.transaction():
-            tickets = search.escalated_since(store, int(store.meta.get(_CURSOR) or head))
-            store.meta.set(_CURSOR, str(store.journal.head()[0]))
-        return tickets
+        if not runners.is_alive(store.locks, store.meta.get(_ALERTING_SERVICE)):
+            with store.transaction():
+                if not runners.is_alive(store.locks, store.meta.get(_ALERTING_SERVICE)):
+                    store.meta.set(_ALERTING_SERVICE, self._runner)
+        return store.meta.get(_ALERTING_SERVICE) == self._runner
 
-    async def _run(self, ticket: Ticket) -> str | None:
-        """What went wrong, if anything did."""
+    def _move_cursor(self, seq: int) -> None:
+        if self._store.meta.get(_CURSOR) != str(seq):
+            with self._store.transaction():
+                self._store.meta.set(_CURSOR, str(seq))
+
+    async def _alert(self, seq: int, ticket: Ticket) -> None:
+        fault = await self._run_command(ticket)
+        with self._store.transaction():
+            banners.show(self._store, NOTICE, f"The on_escalation command {fault}." if fault else "")
+            self._move_cursor(seq)
+
+    async def _run_command(self, ticket: Ticket) -> str | None:
+        """Returns what went wrong, if anything did."""
         variables = os.environ | {"DESK_TICKET": str(ticket.id), "DESK_REASON": str(ticket.reason)}
         try:
             process = await asyncio.create_subprocess_exec(*self._command, env=variables, stdin=DEVNULL, stdout=DEVNULL)
@@ -56,7 +80,9 @@ class Alerts:
         try:
             status = await asyncio.wait_for(process.wait(), _TIMEOUT_SECONDS)
         except TimeoutError:
-            process.kill()
-            await process.wait()
             return f"took over {_TIMEOUT_SECONDS} seconds and was stopped"
+        finally:
+            if process.returncode is None:
+                process.kill()
+                await process.wait()
         return f"exited with status {status}" if status else None

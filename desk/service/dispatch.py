@@ -4,14 +4,13 @@ import asyncio
 
 from agents.actions.executor import Executor
 from desk.home import Home
-from desk.service.sending import Postman
+from desk.service.sending import Sender
 from desk.views import ticket_json
 from tickets.models import ActionState, Approval, ApprovalState
 from tickets.operations import acting
 from tickets.store import Store, runners
 from tickets.util.errors import DeskError
 
-_SERVICE = "service"
 _WAIT_SECONDS = 60
 _POLL_SECONDS = 0.1
 
@@ -19,11 +18,11 @@ _POLL_SECONDS = 0.1
 async def dispatch(home: Home, store: Store, approval: Approval) -> list[str]:
     """Returns what happened, a sentence a line. Raises DeskError if the reply went back to a person."""
     with runners.running(store.locks, "approve") as runner:
-        postman = Postman(home, store, runner)
-        delivery = await postman.deliver(approval.id)
+        sender = Sender(home, store, runner)
+        delivery = await sender.deliver(approval.id)
         if store.approvals.get(approval.id).state is ApprovalState.HELD:
             await _act(Executor(home.path, home.config, store, runner), store, approval)
-            delivery = await postman.deliver(approval.id)
+            delivery = await sender.deliver(approval.id)
     ticket, state = store.tickets.get(approval.ticket_id), store.approvals.get(approval.id).state
     if state in (ApprovalState.FAILED, ApprovalState.VOID):
         escalation = store.tickets.escalation(ticket)
@@ -46,7 +45,7 @@ async def _act(executor: Executor, store: Store, approval: Approval) -> None:
             return
         if (begun := waiting[0][1]) and begun.state is not ActionState.STARTED:
             return
-        if runners.any_alive(store.locks, _SERVICE):
+        if runners.any_alive(store.locks, runners.SERVICE):
             await asyncio.sleep(_POLL_SECONDS)
         elif not await (executor.follow_up(begun.id) if begun else executor.begin_next(approval.id)):
             return

@@ -4,13 +4,15 @@ import asyncio
 import logging
 import sys
 import time
+from typing import Self
 
 from agents.case.resources import Resources
 from agents.engines.choose import make_engine
 from agents.supervisor.loop import Supervisor
 from desk.home import Home
+from desk.service.background import BackgroundLoop
 from tickets.models import Claim
-from tickets.operations import work
+from tickets.operations import banners, work
 from tickets.store import Store
 from tickets.util.errors import DeskError
 
@@ -20,10 +22,14 @@ _WAIT_SECONDS = 0.2
 _RELOAD_SECONDS = 3
 
 
-class Office:
-    def __init__(self, home: Home, store: Store, runner: str) -> None:
+class Drafter:
+    """Works on tickets with an event loop and a connection of its own, so that no other duty waits for one."""
+
+    _store: Store
+
+    def __init__(self, home: Home, runner: str) -> None:
         self._home = home
-        self._store = store
+        self._background = BackgroundLoop("drafting")
         self._runner = runner
         self._working: set[asyncio.Task[None]] = set()
         self._supervisor: Supervisor | None = None
@@ -32,8 +38,23 @@ class Office:
         self.fault: DeskError | None = None
         """Why the workers cannot start. Mail still comes in and goes out meanwhile."""
 
-    async def work(self) -> int:
+    async def __aenter__(self) -> Self:
+        await self._background.run(self._open())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._is_closing = True
+        await self._background.run(self._close())
+        self._background.close()
+
+    async def draft_due(self) -> int:
         """Fills the free places with new tickets, waits a moment for one to finish, and returns how many it has."""
+        return await self._background.run(self._draft_due())
+
+    async def _open(self) -> None:
+        self._store = self._home.open()
+
+    async def _draft_due(self) -> int:
         if self._supervisor is None and time.monotonic() >= self._next_load:
             await self._load()
         while self._supervisor and len(self._working) < self._home.config.supervisor.concurrency:
@@ -61,7 +82,7 @@ class Office:
         def report(line: str) -> None:
             if self._is_closing:
                 raise asyncio.CancelledError  # The only way to stop a thread that has minutes of indexing left.
-            loop.call_soon_threadsafe(self._post_progress, line)
+            loop.call_soon_threadsafe(self._show_progress, line)
 
         try:
             resources = await asyncio.to_thread(Resources, self._home.path, config, report)
@@ -70,27 +91,20 @@ class Office:
             self.fault, self._next_load = error, time.monotonic() + _RELOAD_SECONDS
         else:
             self.fault, self._supervisor = None, Supervisor(engine, resources, config)
-        self._post("workers", f"The workers cannot start. {self.fault}" if self.fault else "", is_fault=True)
+        banners.show(self._store, "workers", f"The workers cannot start. {self.fault}" if self.fault else "")
 
-    def _post_progress(self, line: str) -> None:
-        if not self._is_closing:
-            self._post("search", line, is_fault=False)
+    def _show_progress(self, line: str) -> None:
+        if self._is_closing:
+            return
+        has_a_bar = line.endswith("%") and sys.stderr.isatty()
+        if line and not has_a_bar:
+            log.info(line)
+        banners.show(self._store, "search", line, is_fault=False)
 
-    def _post(self, key: str, text: str, *, is_fault: bool) -> None:
-        standing = next((notice.text for notice in self._store.notices.all() if notice.key == key), "")
-        has_a_bar = text.endswith("%") and sys.stderr.isatty()
-        if text and not has_a_bar and not is_fault:
-            log.info(text)
-        with self._store.transaction():
-            if text:
-                self._store.notices.post(key, text, is_fault=is_fault)
-            elif standing:
-                self._store.notices.clear(key)
-
-    async def aclose(self) -> None:
-        self._is_closing = True
+    async def _close(self) -> None:
         for task in self._working:
             task.cancel()
         await asyncio.gather(*self._working, return_exceptions=True)
         if self._supervisor:
             await self._supervisor.engine.close()
+        self._store.close()

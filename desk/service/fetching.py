@@ -4,6 +4,8 @@ import asyncio
 import time
 
 from desk.home import Home
+from desk.service.stopping import GRACE_SECONDS
+from tickets.operations import banners
 from tickets.operations.fetching import Collector
 from tickets.store import Store
 from tickets.store.faults import StoreFault
@@ -47,25 +49,20 @@ class Fetcher:
                 raise
             except DeskError as error:
                 self._failures += 1
-                self._tell(store, f"No mail is coming in. {error}")
+                self._show_fault(store, f"No mail is coming in. {error}")
                 return 0
             self._failures = 0
-            self._tell(store, "")
+            self._show_fault(store, "")
             return fetched
 
-    def _tell(self, store: Store, fault: str) -> None:
-        shown = next((notice.text for notice in store.notices.all() if notice.key == NOTICE), "")
-        if fault == shown or self._is_closing:
-            return
-        with store.transaction():
-            if fault:
-                store.notices.post(NOTICE, fault, is_fault=True)
-            else:
-                store.notices.clear(NOTICE)
+    def _show_fault(self, store: Store, fault: str) -> None:
+        if not self._is_closing:  # Closing breaks the connection, which is no fault of the server's.
+            banners.show(store, NOTICE, fault)
 
     async def aclose(self) -> None:
         self._is_closing = True
         self._collector.interrupt()
         if self._round:
-            await asyncio.wait([self._round])
-        self._collector.close()
+            await asyncio.wait([self._round], timeout=GRACE_SECONDS)
+        if self._round is None or self._round.done():
+            self._collector.close()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, aclosing, suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,10 +12,11 @@ from agents.actions.executor import Executor
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
 from desk.home import Home
-from desk.service.alerts import Alerts
-from desk.service.drafting import Office
+from desk.service.alerts import Alerter
+from desk.service.background import MOST_THREADS
+from desk.service.drafting import Drafter
 from desk.service.fetching import Fetcher
-from desk.service.sending import Postman
+from desk.service.sending import Sender
 from tickets import actors
 from tickets.models import ApprovalState
 from tickets.operations import pausing, triage, work
@@ -27,7 +29,7 @@ _IDLE_SECONDS = 0.2
 _LINGER = timedelta(minutes=2)
 
 Duty = Callable[[], Awaitable[int]]
-"""Does whatever is due, and returns how many things that was."""
+"""Does whatever is due, and returns how many things that was. What blocks goes through `asyncio.to_thread`."""
 
 
 async def serve(home: Home, *, once: bool) -> None:
@@ -39,22 +41,22 @@ async def serve(home: Home, *, once: bool) -> None:
         async with AsyncExitStack() as stack:
             stack.callback(work.release_abandoned, store)
             runner = stack.enter_context(runners.running(store.locks, runners.SERVICE))
-            office = await stack.enter_async_context(aclosing(Office(home, store, runner)))
             fetcher = await stack.enter_async_context(aclosing(Fetcher(home)))
+            drafter = await stack.enter_async_context(Drafter(home, runner))
             # In the order that a ticket passes through them.
             duties: list[Duty] = [
                 partial(_keep_time, store),
                 fetcher.fetch_due,
-                office.work,
+                drafter.draft_due,
                 Executor(home.path, home.config, store, runner).act_due,
-                Postman(home, store, runner).deliver_due,
-                Alerts(home, store).raise_due,
+                Sender(home, store, runner).deliver_due,
+                Alerter(home, store, runner).alert_due,
                 _NoticeLog(store).write,
             ]
             with suppress(asyncio.CancelledError):
                 await (_until_idle(duties) if once else _for_ever(duties))
-            if once and office.fault:
-                raise office.fault
+            if once and drafter.fault:
+                raise drafter.fault
 
 
 async def _until_idle(duties: list[Duty]) -> None:
@@ -64,6 +66,7 @@ async def _until_idle(duties: list[Duty]) -> None:
 
 async def _for_ever(duties: list[Duty]) -> None:
     """Each duty has a loop of its own, so that a slow one holds up no other."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS, "duty"))
 
     async def repeat(duty: Duty) -> None:
         while True:
@@ -71,7 +74,9 @@ async def _for_ever(duties: list[Duty]) -> None:
 
     loops = [asyncio.create_task(repeat(duty)) for duty in duties]
     try:
-        await asyncio.gather(*loops)
+        # Not `gather`, which would cancel each loop a second time, in the middle of its tidying up.
+        failed, _ = await asyncio.wait(loops, return_when=asyncio.FIRST_EXCEPTION)
+        failed.pop().result()
     finally:
         for loop in loops:
             loop.cancel()

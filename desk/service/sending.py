@@ -3,14 +3,15 @@
 import asyncio
 import logging
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from desk.home import Home
+from desk.service.stopping import GRACE_SECONDS
 from tickets import actors
 from tickets.mail.transport import access, outbox, smtp
 from tickets.models import Approval, Reason
-from tickets.operations import delivery, triage
+from tickets.operations import banners, delivery, triage
 from tickets.operations.delivery import Outgoing
 from tickets.store import Store
 from tickets.util import clock
@@ -20,8 +21,11 @@ log = logging.getLogger(__name__)
 NOTICE = "smtp"
 RETRY_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120)
 """The waits after each temporary failure. When they run out, a person gets the reply back."""
+HOLD_MINUTES = (1, 2, 5, 10, 15)
+"""The waits while the server refuses the whole account. The last one repeats, and the replies are held meanwhile."""
 
 _LOOK_FIRST = "It may have left: look in the server's log or Sent folder before you send it again."
+_STOPPED = f"The desk stopped while it was sending the reply. {_LOOK_FIRST}"
 
 
 class Outcome(Enum):
@@ -47,24 +51,30 @@ class Delivery:
 _SKIPPED = Delivery(Outcome.SKIPPED, "The reply was not sent from here: it was undone, or is waiting, or has gone.")
 
 
-class Postman:
+class Sender:
     def __init__(self, home: Home, store: Store, runner: str) -> None:
         self._home = home
         self._store = store
         self._runner = runner
         self._settings = home.config.smtp
+        self._account_refusals = 0
+        self._held_until: datetime | None = None
 
     async def deliver_due(self) -> int:
         """Returns how many replies it dealt with."""
         self._settle_abandoned()
         if not self._settings.host:
-            self._tell("")
-        due = self._store.approvals.due(clock.now())
-        for approval in due:
+            self._show_fault("")
+        dealt_with = 0
+        for approval in self._store.approvals.due(clock.now()):
+            # Providers lock an account that keeps trying, so one reply finds out for all whether it works again.
+            if self._held_until and clock.now() < self._held_until:
+                break
+            dealt_with += 1
             outcome = (await self.deliver(approval.id, last_resort=True)).outcome
             if outcome is not Outcome.SKIPPED:
                 log.info("Ticket %d: reply %s", approval.ticket_id, outcome.name.lower())
-        return len(due)
+        return dealt_with
 
     async def deliver(self, approval_id: int, *, last_resort: bool = False) -> Delivery:
         """The service is the `last_resort`: it has nobody to leave a reply to, so a missing secret is a failure."""
@@ -81,34 +91,60 @@ class Postman:
         outgoing = self._start(approval_id)
         if outgoing is None:
             return _SKIPPED
-        sending = asyncio.ensure_future(self._mail(outgoing, secret))
+        handover = smtp.Handover()
+        sending = asyncio.ensure_future(self._mail(outgoing, secret, handover))
         try:
             return await asyncio.shield(sending)
         except asyncio.CancelledError:
-            await sending  # Told to stop in mid-send, it first learns and records how that ended.
+            await self._stop_sending(outgoing.approval, sending, handover)
             raise
+
+    async def _stop_sending(self, approval: Approval, sending: asyncio.Task[Delivery], handover: smtp.Handover) -> None:
+        """Records what became of a reply that was on its way when the process was told to stop."""
+        await asyncio.wait([sending], timeout=GRACE_SECONDS)
+        if sending.done():
+            sending.result()
+            return
+        sending.cancel()
+        if handover.call_off():
+            delivery.postpone(self._store, approval, clock.now(), "The desk stopped before the server had the reply.")
+        else:
+            self._fail(approval, Reason.OUTCOME_UNKNOWN, _STOPPED)
 
     def _start(self, approval_id: int) -> Outgoing | None:
         return delivery.start(self._store, self._home.config.desk, approval_id, self._runner)
 
-    async def _mail(self, outgoing: Outgoing, secret: str) -> Delivery:
+    async def _mail(self, outgoing: Outgoing, secret: str, handover: smtp.Handover) -> Delivery:
         approval = outgoing.approval
         try:
-            refused = await asyncio.to_thread(smtp.send, self._settings, secret, outgoing.mail, outgoing.raw)
+            refused = await asyncio.to_thread(smtp.send, self._settings, secret, outgoing.mail, outgoing.raw, handover)
         except smtp.MaybeSent as error:
             return self._fail(approval, Reason.OUTCOME_UNKNOWN, f"{error} {_LOOK_FIRST}")
+        except smtp.AccountRefused as error:
+            return self._hold(approval, error)
         except smtp.NotSent as error:
             return self._not_sent(approval, error)
+        self._account_refusals = 0
         with self._store.transaction():
             delivery.finish(self._store, self._home.config.desk, outgoing, "smtp")
             if refused:
                 survivor = self._store.tickets.survivor(approval.ticket_id)
                 triage.add_note(self._store, survivor.id, actors.DESK, " ".join(refused))
-            self._tell("")
+            self._show_fault("")
         return Delivery(Outcome.MAILED, " ".join([f"Mailed to {outgoing.mail.to[0]}.", *refused]))
 
+    def _hold(self, approval: Approval, error: smtp.AccountRefused) -> Delivery:
+        """Keeps the reply approved: nothing is wrong with it, and it leaves once the account works again."""
+        minutes = HOLD_MINUTES[min(self._account_refusals, len(HOLD_MINUTES) - 1)]
+        self._account_refusals += 1
+        self._held_until = clock.now() + timedelta(minutes=minutes)
+        with self._store.transaction():
+            self._show_fault(f"No mail is going out, and approved replies are held. {error}")
+            delivery.postpone(self._store, approval, self._held_until, str(error))
+        return Delivery(Outcome.POSTPONED, f"Not mailed yet. {error} The service (`desk run`) will try again.")
+
     def _not_sent(self, approval: Approval, error: smtp.NotSent) -> Delivery:
-        self._tell(f"No mail is going out. {error}" if error.is_the_servers else "")
+        self._show_fault(f"No mail is going out. {error}" if error.is_the_servers else "")
         if error.for_good:
             return self._fail(approval, Reason.DELIVERY_FAILED, str(error))
         if approval.attempts > len(RETRY_MINUTES):
@@ -121,13 +157,8 @@ class Postman:
         delivery.fail(self._store, approval, reason, detail)
         return Delivery(Outcome.FAILED, detail)
 
-    def _tell(self, fault: str) -> None:
-        if fault != next((notice.text for notice in self._store.notices.all() if notice.key == NOTICE), ""):
-            with self._store.transaction():
-                if fault:
-                    self._store.notices.post(NOTICE, fault, is_fault=True)
-                else:
-                    self._store.notices.clear(NOTICE)
+    def _show_fault(self, fault: str) -> None:
+        banners.show(self._store, NOTICE, fault)
 
     def _settle_abandoned(self) -> None:
         if not delivery.abandoned(self._store):
@@ -135,8 +166,7 @@ class Postman:
         with self._store.transaction():
             for outgoing in delivery.abandoned(self._store):
                 if self._settings.host and not outbox.path(self._home.outbox, outgoing.approval).exists():
-                    detail = f"The desk stopped while it was sending the reply. {_LOOK_FIRST}"
-                    self._fail(outgoing.approval, Reason.OUTCOME_UNKNOWN, detail)
+                    self._fail(outgoing.approval, Reason.OUTCOME_UNKNOWN, _STOPPED)
                 else:
                     # Writing the same file again is harmless, so an interrupted write is simply finished.
                     self._put_in_outbox(outgoing)

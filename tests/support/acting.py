@@ -9,7 +9,7 @@ from itertools import count
 
 from agents.actions.executor import Executor
 from desk.home import Home
-from desk.service.sending import Postman
+from desk.service.sending import Sender
 from tests.support.scripted import ScriptedEngine, finding, plan
 from tickets.models import Proposal
 from tickets.operations import acting, review
@@ -53,8 +53,8 @@ def approve(desk, ticket_id=1, **more):
 async def carry_out(home):
     """The service's acting and sending, until nothing is due."""
     with home.open() as store, runners.running(store.locks, "service") as runner:
-        executor, postman = Executor(home.path, home.config, store, runner), Postman(home, store, runner)
-        while await executor.act_due() + await postman.deliver_due():
+        executor, sender = Executor(home.path, home.config, store, runner), Sender(home, store, runner)
+        while await executor.act_due() + await sender.deliver_due():
             pass
 
 

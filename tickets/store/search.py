@@ -144,8 +144,10 @@ def _ids(store: Store, match: str, conditions: list[_Condition], few: list[int] 
     return list(ids)
 
 
-def escalated_since(store: Store, seq: int) -> list[Ticket]:
-    """The tickets that the desk or the AI escalated after this event, and that still are."""
+def escalated_since(store: Store, seq: int) -> dict[int, Ticket]:
+    """The tickets that the desk or the AI escalated after this event, and that still are, by their own event."""
     by_no_person = "instr(json_extract(body, '$.actor'), ':')"
-    events = f"SELECT ticket_id FROM events WHERE seq > ? AND +kind = 'escalated' AND {by_no_person}"
-    return store.tickets.where(f"id IN ({events}) AND +status = 'escalated'", (seq,))
+    sql = f"SELECT seq, ticket_id FROM events WHERE seq > ? AND +kind = 'escalated' AND {by_no_person} ORDER BY seq"
+    latest = {ticket_id: escalated_at for escalated_at, ticket_id in store.db.execute(sql, (seq,)).fetchall()}
+    tickets = {latest[ticket_id]: store.tickets.get(ticket_id) for ticket_id in sorted(latest, key=latest.__getitem__)}
+    return {escalated_at: ticket for escalated_at, ticket in tickets.items() if ticket.status is Status.ESCALATED}

@@ -3,16 +3,20 @@
 import asyncio
 import email
 import email.policy
+import socket
 import subprocess
 import threading
 from datetime import timedelta
 
 import pytest
 
-from desk.service.sending import RETRY_MINUTES, Outcome, Postman
+from desk.service import sending
+from desk.service.sending import RETRY_MINUTES, Outcome, Sender
+from tests.support.desk import eml
 from tests.support.mail import SECRET, free_port, smtp_server, toml_table
+from tickets.mail.reading.parse import parse
 from tickets.mail.transport import health
-from tickets.operations import review
+from tickets.operations import intake, review
 from tickets.store import runners
 from tickets.util import clock
 
@@ -31,12 +35,12 @@ def approved(desk, **headers):
 
 async def deliver(desk, approval):
     with runners.running(desk.store.locks, "approve") as runner:
-        return await Postman(desk.home, desk.store, runner).deliver(approval.id)
+        return await Sender(desk.home, desk.store, runner).deliver(approval.id)
 
 
 async def serve(desk):
     with runners.running(desk.store.locks, "service") as runner:
-        return await Postman(desk.home, desk.store, runner).deliver_due()
+        return await Sender(desk.home, desk.store, runner).deliver_due()
 
 
 def later(monkeypatch, **wait):
@@ -139,9 +143,72 @@ async def test_a_refused_copy_is_noted_and_the_customer_gets_the_reply(desk, ser
 async def test_a_refused_login_is_loud_and_keeps_the_secret_out_of_the_database(desk, server, monkeypatch):
     monkeypatch.setenv("MAIL_SECRET", "a-wrong-secret")
 
-    assert (await deliver(desk, approved(desk))).failed
+    assert (await deliver(desk, approved(desk))).outcome is Outcome.POSTPONED
     assert "refused the login: 535 5.7.8 Wrong password [secret]" in faults(desk)
     assert not any(b"a-wrong-secret" in path.read_bytes() for path in desk.home.path.glob("desk.db*"))
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "550 5.4.5 Daily user sending limit exceeded for ana@example.org",
+        "554 5.2.252 SendAsDenied; desk not allowed to send as support@example.com",
+        "554 5.2.0 STOREDRV.Submission.Exception:SendAsDeniedException.MapiExceptionSendAsDenied",
+    ],
+)
+async def test_a_refused_account_holds_every_reply_until_it_works_again(desk, server, monkeypatch, refusal):
+    tries = []
+
+    async def refuse(_connection):
+        tries.append(refusal)
+        return refusal
+
+    server.on_data = refuse
+    approved(desk, subject="One")
+    approved(desk, subject="Two", sender="ben@example.org")
+    with runners.running(desk.store.locks, "service") as runner:
+        sender = Sender(desk.home, desk.store, runner)
+        for _ in range(20):
+            await sender.deliver_due()
+            await sender.deliver_due()
+            later(monkeypatch, hours=1)
+        assert len(tries) == 20
+        assert [desk.ticket(1).status, desk.ticket(2).status] == ["sending", "sending"]
+        assert "replies are held" in faults(desk)
+        assert "ana@" not in faults(desk)
+        server.on_data = None
+        await sender.deliver_due()
+
+    assert (len(server.received), faults(desk)) == (2, "")
+
+
+async def test_a_copy_that_the_server_cannot_spell_is_noted_and_the_rest_get_the_reply(desk, tmp_path, monkeypatch):
+    monkeypatch.setenv("MAIL_SECRET", SECRET)
+    raw = eml("Where is my invoice?", Cc="ben@example.org, XX@example.org").replace(b"XX", "zoë".encode())
+    intake.receive(desk.store, desk.config.desk, parse(raw))
+    review.edit(desk.store, 1, "sam", "Under Settings.")
+    with smtp_server(tmp_path, enable_SMTPUTF8=False) as server:
+        desk.configure(server.settings())
+        await deliver(desk, review.approve(desk.store, 1, "sam"))
+
+    [envelope] = server.received
+    assert envelope.rcpt_tos == ["ana@example.org", "ben@example.org"]
+    assert email.message_from_bytes(envelope.content)["Cc"] == "ben@example.org"
+    assert "No copy went to zoë@example.org" in desk.store.messages.conversation(1)[-1].text
+
+
+async def test_a_reply_that_a_silent_server_never_got_stays_approved_when_the_service_stops(desk, monkeypatch):
+    monkeypatch.setattr(sending, "GRACE_SECONDS", 0)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        desk.configure(toml_table("smtp", host="127.0.0.1", port=silent.getsockname()[1]))
+        approval = approved(desk)
+        service = asyncio.create_task(serve(desk))
+        connection, _ = await asyncio.to_thread(silent.accept)
+        service.cancel()
+        await asyncio.wait([service])
+        connection.close()
+
+    assert (desk.ticket().status, desk.store.approvals.get(approval.id).state) == ("sending", "pending")
 
 
 async def test_a_connection_lost_at_the_handover_is_for_a_person_to_settle(desk, server, monkeypatch):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from desk.service.sending import Postman
+from desk.service.sending import Sender
 from desk.views import ticket_json
 from tests.support.desk import eml
 from tickets.audit.erase import erase
@@ -44,7 +44,7 @@ def reply(desk, **options):
 async def answer(desk, ticket_id=1):
     review.edit(desk.store, ticket_id, "operator", "Done.")
     approval = review.approve(desk.store, ticket_id, "operator")
-    await Postman(desk.home, desk.store, "test").deliver(approval.id)
+    await Sender(desk.home, desk.store, "test").deliver(approval.id)
     review.hand_back(desk.store, ticket_id, "operator")
     return conversation(desk, ticket_id)[-1]
 
