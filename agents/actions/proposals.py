@@ -11,6 +11,7 @@ from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
 from tickets.models import Action, ActionState, Draft, Evidence, Proposal, Reason
 from tickets.money import Money
 from tickets.operations import acting
+from tickets.store import Store
 from tickets.util.errors import DeskError
 from tickets.util.text import one_line
 
@@ -26,24 +27,25 @@ _SO_FAR = {
 }
 
 
-def actions(case: Case, config: AgentsConfig, findings: dict[str, Finding], level: Autonomy) -> list[Action]:
+def actions(
+    store: Store, case: Case, config: AgentsConfig, findings: dict[str, Finding], level: Autonomy
+) -> list[Action]:
     """One refusal escalates the ticket, so that no reply speaks of an action that is missing."""
     made: dict[tuple[str, str], Action] = {}
     try:
         for worker, finding in sorted(findings.items()):
             for proposal in finding.actions:
-                action = _exact(case, config, worker, proposal)
+                action = _exact(store, case, config, worker, proposal)
                 if not made.setdefault((action.kind, action.target), action).is_same(action):
                     raise OverLimit(f"Two different amounts were proposed for one {action.kind}.")
-        _check(case, config, list(made.values()))
+        _check(store, case, config, list(made.values()))
     except DeskError as error:
         raise Escalate(Reason.OVER_LIMIT, f"An action was refused, and nothing was done. {error}") from error
     only_suggested = {"connector": ""} if level is Autonomy.PROPOSE else {}
     return [action.model_copy(update=only_suggested) for action in made.values()]
 
 
-def _check(case: Case, config: AgentsConfig, proposed: list[Action]) -> None:
-    store = case.journal.store
+def _check(store: Store, case: Case, config: AgentsConfig, proposed: list[Action]) -> None:
     pairs = acting.progress(store, case.ticket, Draft(text="", actions=proposed))
     new = [action for action, begun in pairs if begun is None]
     for action in new:
@@ -52,7 +54,7 @@ def _check(case: Case, config: AgentsConfig, proposed: list[Action]) -> None:
     limits.check_caps(store, config.actions, [action.money for action in new if action.money])
 
 
-def _exact(case: Case, config: AgentsConfig, worker: str, proposal: Proposal) -> Action:
+def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, proposal: Proposal) -> Action:
     name, customer = proposal.kind.strip().lower(), case.ticket.customer
     kind = next((kind for kind in case.tools.actions_of(case.workers[worker]) if kind.name.lower() == name), None)
     if kind is None:
@@ -68,7 +70,7 @@ def _exact(case: Case, config: AgentsConfig, worker: str, proposal: Proposal) ->
         record = _target(case, proposal)
         connector = "stripe" if record.kind == "stripe" else ""
         action = action.model_copy(update={"source": record.source, "target": identifier(record)})
-        money = _refund(case, config, action, record, proposal.amount) if kind.name == REFUND else None
+        money = _refund(store, case, config, action, record, proposal.amount) if kind.name == REFUND else None
         by_hand = money is not None and money.currency in _BY_HAND
         action = action.model_copy(update={"money": money, "connector": "" if by_hand else connector})
     elif kind.name == CREDIT:
@@ -95,8 +97,7 @@ def _target(case: Case, proposal: Proposal) -> Evidence:
     return record
 
 
-def _refund(case: Case, config: AgentsConfig, action: Action, charge: Evidence, amount: str) -> Money:
-    store = case.journal.store
+def _refund(store: Store, case: Case, config: AgentsConfig, action: Action, charge: Evidence, amount: str) -> Money:
     left = limits.remaining(store, config.actions, case.ticket.customer, action, charge)
     if amount.strip():
         return _money(amount, left.currency)
@@ -120,9 +121,8 @@ def _under_each_id(case: Case, action: Action) -> list[Action]:
     return [action.model_copy(update={"target": name}) for name in sorted(others | {action.target})]
 
 
-def warnings(case: Case, proposed: list[Action]) -> list[str]:
+def warnings(store: Store, case: Case, proposed: list[Action]) -> list[str]:
     """What was begun earlier, which a person has to weigh: a reply that never told of it, or money paid before."""
-    store = case.journal.store
     standing = [begun for begun in store.actions.of_ticket(case.ticket.id) if begun.state is not ActionState.FAILED]
     untold = [begun for begun in standing if acting.is_untold(store, begun)]
     payments = [same for action in proposed if action.money for same in _under_each_id(case, action)]

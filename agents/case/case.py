@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agents.case.journal import CaseJournal
 from agents.case.judgements import Ask, Finding
+from agents.case.meter import Meter
 from agents.case.toolbox import Toolbox
 from agents.routing.models import Routing
 from agents.workers import Worker
@@ -46,7 +47,13 @@ class Case:
     workers: dict[str, Worker]
     tools: Toolbox
     journal: CaseJournal
+    meter: Meter
     warnings: Warnings
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether a person has read the whole conversation and wants it answered, whatever it would trigger."""
+        return self.ticket.cleared_through >= self.ticket.last_message_id
 
     @property
     def sent(self) -> list[str]:

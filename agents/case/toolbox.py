@@ -22,8 +22,6 @@ class Toolbox:
         self._journal = journal
         self._live: dict[str, list[Evidence]] = {}
         self.seen: dict[str, Evidence] = {}
-        self.mail = ""
-        """The whole request, for an engine that looks up one ask at a time and reads no records itself."""
 
     def of(self, worker: Worker) -> list[Tool]:
         """Ask only after `beforehand`, which is where a connector is first reached. So too for `actions_of`."""
@@ -39,13 +37,15 @@ class Toolbox:
         query = Query(self._customer, worker.name, text, live=self._live.get(worker.name, []))
         return await self._run(worker, tools, query)
 
-    async def beforehand(self, worker: Worker, text: str, hint: str, rejected: Collection[str]) -> list[Evidence]:
-        """The obvious look-ups, made before the worker starts, so that one model call usually does."""
+    async def beforehand(
+        self, worker: Worker, text: str, mail: str, hint: str, rejected: Collection[str]
+    ) -> list[Evidence]:
+        """Makes the obvious look-ups for one ask in a `mail`, so that one model call usually does."""
         if worker.name not in self._live:
             outside = await asyncio.to_thread(self.connectors.obvious_tools, worker.name)
             self._live[worker.name] = await self._run(worker, outside, Query(self._customer, worker.name, ""))
         live = self._live[worker.name]
-        query = Query(self._customer, worker.name, text, hint, rejected, live, self.mail)
+        query = Query(self._customer, worker.name, text, hint, rejected, live, mail)
         found = await self._run(worker, [self._tools[name] for name in worker.tools], query)
         return self._keep([*found, *live, *self._earlier_actions()])
 
@@ -59,7 +59,7 @@ class Toolbox:
                 text=f"{begun.state.title()}: {begun.action.effect}",
                 fields={"kind": begun.action.kind, "state": begun.state},
             )
-            for begun in self._journal.store.actions.of_ticket(self._journal.claim.ticket_id)
+            for begun in self._journal.earlier_actions()
         ]
 
     async def _run(self, worker: Worker, tools: list[Tool], query: Query) -> list[Evidence]:
@@ -67,9 +67,11 @@ class Toolbox:
             return []
         results = await asyncio.to_thread(lambda: [tool.look_up(query) for tool in tools])
         asked = Content.of(f"{query.text}\n{query.hint}".strip())
-        with self._journal.store.transaction():
-            for tool, found in zip(tools, results, strict=True):
-                self._journal.record(worker.name, events.LookedUp(tool.name, asked, list(map(Content.of, found))))
+        looked_up = [
+            events.LookedUp(tool.name, asked, list(map(Content.of, found)))
+            for tool, found in zip(tools, results, strict=True)
+        ]
+        self._journal.record(worker.name, *looked_up)
         return self._keep([evidence for found in results for evidence in found])
 
     def _keep(self, found: list[Evidence]) -> list[Evidence]:

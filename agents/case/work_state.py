@@ -11,6 +11,8 @@ _NEAREST_PASSAGES = 3
 
 
 class WorkState:
+    """The loop's steps and the engines read its fields. Only its own methods change them."""
+
     def __init__(self) -> None:
         self.plan = Plan(asks=[], tasks=[], confidence=0, reason="Not planned yet.")
         self.round = 0
@@ -43,6 +45,31 @@ class WorkState:
         finding = self.findings.get(worker, Finding(answers=[]))
         return next((answer for answer in finding.answers if answer.ask == ask.id), None)
 
+    def adopt(self, plan: Plan) -> None:
+        self.plan = plan
+
+    def begin_round(self) -> None:
+        self.round += 1
+
+    def take_finding(self, task: Task, finding: Finding) -> None:
+        self.findings[task.worker] = finding
+        answered = sum(answer.answered for answer in finding.answers)
+        self._note(f"{task.worker} answered {answered} of {len(task.asks)}.")
+
+    def note_failure(self, worker: str, cause: str) -> None:
+        self._note(f"{worker} failed. {cause}")
+
+    def take_reply(self, reply: str, problems: list[str]) -> None:
+        self.reply, self.problems = reply, problems
+        for problem in problems:
+            self._note(f"a check failed. {problem}")
+
+    def object_to_reply(self, problems: list[str]) -> None:
+        self.problems = problems
+
+    def _note(self, what: str) -> None:
+        self.tried.append(f"Round {self.round}: {what}")
+
     def take_actions(self, actions: list[Action]) -> None:
         self.actions, self._actions_of = actions, dict(self.findings)
 
@@ -54,7 +81,8 @@ class WorkState:
     def send_back(self, revision: Revision) -> None:
         self.feedback[revision.worker].append(revision.feedback)
         self.rejected[revision.worker].update(revision.rejected_evidence)
-        self.tried.append(f"Round {self.round}: {revision.worker} was sent back. {revision.feedback}")
+        self.take_reply("", [])
+        self._note(f"{revision.worker} was sent back. {revision.feedback}")
 
     def add(self, missed: MissedAsk) -> None:
         ask = Ask(id=max(ask.id for ask in self.plan.asks) + 1, summary=missed.summary, quote=missed.quote)
@@ -62,7 +90,8 @@ class WorkState:
         task = tasks.get(missed.worker, Task(worker=missed.worker, asks=[]))
         tasks[missed.worker] = task.model_copy(update={"asks": [*task.asks, ask.id]})
         self.plan = self.plan.model_copy(update={"asks": [*self.plan.asks, ask], "tasks": list(tasks.values())})
-        self.tried.append(f"Round {self.round}: the reviewer gave {missed.worker} an ask that the plan had missed.")
+        self.take_reply("", [])
+        self._note(f"the reviewer gave {missed.worker} an ask that the plan had missed.")
 
     def casework(
         self, seen: Mapping[str, Evidence], deferred: Collection[int] = (), *, in_full: bool = False

@@ -1,14 +1,15 @@
 """When a ticket goes to a person, and how carefully they must read. Pure functions."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from agents.case.case import Case, Escalate
 from agents.case.judgements import Concern, Plan
-from agents.routing.models import Routing
+from agents.case.work_state import WorkState
 from agents.settings.supervisor import Autonomy, SupervisorSettings, WorkerSettings
 from tickets.mail.conversation import strangers, unanswered
-from tickets.models import Draft, Reason
-from tickets.util.text import one_line
+from tickets.models import About, Draft, Reason
+from tickets.util.text import count, one_line
 
 _PUBLIC = ("article", "procedure")
 # Two machines could otherwise answer each other for ever.
@@ -19,27 +20,17 @@ _CONCERNS = {
     Concern.ASKED_FOR_HUMAN: "The customer asked for a person.",
     Concern.LANGUAGE: "It is in a language that the local engine cannot judge.",
 }
-_CATEGORIES = {
-    "security": "It may report a security incident or a vulnerability.",
-    "legal": "It may be a legal threat or a formal complaint.",
-    "harassment": "It may involve harassment or a threat.",
-    "privacy": "It may be a request about personal data, with a legal deadline.",
-    "self_harm": "Someone may be at risk of harming themselves. Read it now.",
-}
+
+
+@dataclass(frozen=True)
+class Release:
+    draft: Draft
+    is_alone: bool
+    """It goes out without a person."""
 
 
 def concern(kind: Concern, quote: str = "", reason: str = "") -> Escalate:
     return Escalate(Reason(kind), f"{_CONCERNS[kind]} {reason}".strip(), one_line(quote, 400))
-
-
-def gate(routing: Routing) -> Escalate | None:
-    """What stops a message before any model sees it."""
-    if flag := routing.sensitive:
-        detail = _CATEGORIES.get(flag.category, f"It matches this desk's sensitive category {flag.category}.")
-        return Escalate(Reason.SENSITIVE, detail, one_line(flag.quote, 400), flag.category)
-    if routing.wants_human:
-        return concern(Concern.ASKED_FOR_HUMAN, routing.wants_human)
-    return None
 
 
 def is_doubtful(plan: Plan, settings: SupervisorSettings) -> bool:
@@ -72,7 +63,28 @@ def observed() -> Escalate:
     return Escalate(Reason.OBSERVE, "A worker on this ticket is set to observe, so there are findings and no draft.")
 
 
-def needs_a_person(case: Case, draft: Draft, *, is_checked: bool, doubt: str | None, sent_alone: int) -> str | None:
+def out_of_rounds(state: WorkState) -> Escalate:
+    if state.problems:
+        return Escalate(Reason.CHECKS_FAILED, " ".join(state.problems))
+    return Escalate(Reason.REVISIONS_EXHAUSTED, f"The reviewer was not content after {count(state.round, 'round')}.")
+
+
+def needs_independent_check(level: Autonomy, draft: Draft) -> bool:
+    return bool(draft.actions) or (level is Autonomy.ACT_ALONE and not draft.warnings)
+
+
+def release(
+    case: Case, draft: Draft, level: Autonomy, *, is_checked: bool, doubt: str | None, sent_alone: int
+) -> Release:
+    """Decides whether a finished draft goes out without a person. This is the whole of that rule."""
+    if level is not Autonomy.ACT_ALONE or draft.warnings:
+        return Release(draft, is_alone=False)
+    if why := _needs_a_person(case, draft, is_checked=is_checked, doubt=doubt, sent_alone=sent_alone):
+        return Release(draft.warned(About.ROUTING, f"Not sent alone: {why}."), is_alone=False)
+    return Release(draft, is_alone=True)
+
+
+def _needs_a_person(case: Case, draft: Draft, *, is_checked: bool, doubt: str | None, sent_alone: int) -> str | None:
     """Why a draft with no warning, whose workers may all act alone, still may not go out unseen; as a clause.
 
     `is_checked` says that the independent check passed it, and `doubt` is why the sender is not verified.

@@ -87,7 +87,7 @@ class Briefs:
 
     def _from_operator(self) -> list[str]:
         said = [f"A person on the team asks: {defused(feedback)}" for feedback in self._case.guidance.feedback]
-        if is_cleared(self._case):
+        if self._case.is_cleared:
             said.append("A person has read this conversation and wants it answered: raise no concern.")
         return said
 
@@ -109,11 +109,6 @@ class Briefs:
             blocks.append(fenced(_KINDS[message.direction], clipped(message.text, shares[message.id]), **labels))
             gap, subject = 0, message.subject
         return [*blocks, f"[{count(gap, 'message')} left out here]"] if gap else blocks
-
-
-def is_cleared(case: Case) -> bool:
-    """Whether a person has waved the conversation through, triggers and all."""
-    return case.ticket.cleared_through >= case.ticket.last_message_id
 
 
 def _shares(messages: list[Message], room: int) -> Mapping[int, int]:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic
 
-from agents.case.journal import CaseJournal
+from agents.case.meter import Meter
 from agents.engines.claude.calls import Caller
 from agents.engines.claude.prompts import Prompt
 from agents.engines.claude.schemas import Invalid, M, parse, schema_of
@@ -48,7 +48,7 @@ class Question(Generic[M]):
 @dataclass
 class Dialogue(Generic[M]):
     caller: Caller
-    journal: CaseJournal
+    meter: Meter
     question: Question[M]
     schema_in_prompt: bool
     _messages: list[Json] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Dialogue(Generic[M]):
         while True:
             request = request_for(self.question, self._messages, self.schema_in_prompt)
             request["max_tokens"] *= 1 + self._times["cut off"]
-            response = await self.caller.call(self.journal, self.question.role, self.question.prompt.version, request)
+            response = await self.caller.call(self.meter, self.question.role, self.question.prompt.version, request)
             if response.stop_reason != "end_turn":
                 await self._carry_on(response)
                 continue

@@ -9,7 +9,7 @@ from agents.case.judgements import Concern, Decision, Finding, Opinion, Plan, Ve
 from agents.case.work_state import WorkState
 from agents.engines.claude import planning
 from agents.engines.claude.api import Api
-from agents.engines.claude.briefs import Briefs, is_cleared
+from agents.engines.claude.briefs import Briefs
 from agents.engines.claude.calls import Caller
 from agents.engines.claude.dialogue import Dialogue, LookUps, Question
 from agents.engines.claude.prompts import Prompts
@@ -72,7 +72,7 @@ class ClaudeEngine:
             "reviewer", self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, state)
         )
         verdict = await self._ask(case, question, lambda briefs: briefs.for_reviewer(state))
-        if verdict.concern in (Concern.NONE, Concern.LANGUAGE) or is_cleared(case):
+        if verdict.concern in (Concern.NONE, Concern.LANGUAGE) or case.is_cleared:
             missed = [ask.model_copy(update={"quote": planning.verbatim(ask.quote, case)}) for ask in verdict.missed]
             return verdict.model_copy(update={"concern": Concern.NONE, "missed": missed})
         return verdict.model_copy(update={"decision": Decision.ESCALATE})
@@ -85,7 +85,7 @@ class ClaudeEngine:
 
     async def _ask(self, case: Case, question: Question[M], brief: Callable[[Briefs], list[str]]) -> M:
         async def within(room: int) -> M:
-            dialogue = Dialogue(self._caller, case.journal, question, self._settings.schema_in_prompt)
+            dialogue = Dialogue(self._caller, case.meter, question, self._settings.schema_in_prompt)
             return await dialogue.hold(brief(Briefs(case, room)))
 
         room = self._settings.max_conversation_chars

@@ -73,7 +73,9 @@ class Answerer:
         return bool(self.case.sent)
 
     async def _look_up(self, text: str, rejected: Collection[str]) -> Evidence | None:
-        return self._clear(await self.case.tools.beforehand(self.assignment.worker, text, "", rejected))
+        return self._clear(
+            await self.case.tools.beforehand(self.assignment.worker, text, self.case.request, "", rejected)
+        )
 
     async def _in_context(self, ask: Ask, found: list[Evidence]) -> Evidence | None:
         """An ask may be clear only along with the rest of the mail, or of the conversation."""

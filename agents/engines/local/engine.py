@@ -36,7 +36,7 @@ class LocalEngine:
         self._resources = resources
 
     async def plan(self, case: Case) -> Plan:
-        routing, case.tools.mail = case.routing, case.request
+        routing = case.routing
         if _only_thanks(case):
             return _plan_for_thanks(case)
         topics = await asyncio.to_thread(Reader(self._resources, case).topics, self._config.supervisor.confident)

@@ -1,4 +1,4 @@
-"""One round of work: the workers that are due run side by side, each as soon as what it depends on is found."""
+"""The work step: the workers that are due run side by side, each as soon as what it depends on is found."""
 
 import asyncio
 
@@ -14,21 +14,21 @@ from tickets.util.errors import ClaimLost
 from tickets.util.text import count, one_line
 
 
-async def run_round(engine: Engine, case: Case, state: WorkState, due: set[str], max_failures: int) -> None:
+async def run(engine: Engine, case: Case, state: WorkState, due: set[str], max_failures: int) -> None:
     """Puts the findings into the state. A failure is raised only once every other worker has finished."""
     tasks = _with_dependants(state.plan.tasks, due)
     finished = {task.worker: asyncio.Event() for task in tasks}
     before = dict(state.findings)
 
-    async def run(task: Task) -> None:
+    async def run_task(task: Task) -> None:
         try:
             for name in finished.keys() & task.depends_on:
                 await finished[name].wait()
-            state.findings[task.worker] = await _attempt(engine, case, state, task, max_failures)
+            state.take_finding(task, await _attempt(engine, case, state, task, max_failures))
         finally:
             finished[task.worker].set()
 
-    for outcome in await asyncio.gather(*map(run, tasks), return_exceptions=True):
+    for outcome in await asyncio.gather(*map(run_task, tasks), return_exceptions=True):
         if outcome is not None:
             raise outcome
     for worker in sorted(due):
@@ -52,11 +52,9 @@ async def _attempt(engine: Engine, case: Case, state: WorkState, task: Task, max
         except Exception as error:
             cause = one_line(str(error), 400) or repr(error)
             case.journal.record(task.worker, events.WorkerFailed(state.round, Content.of(cause)))
-            state.tried.append(f"Round {state.round}: {task.worker} failed. {cause}")
+            state.note_failure(task.worker, cause)
         else:
             case.journal.record(task.worker, events.Found(state.round, Content.of(finding)))
-            answered = sum(answer.answered for answer in finding.answers)
-            state.tried.append(f"Round {state.round}: {task.worker} answered {answered} of {len(task.asks)}.")
             return finding
     raise Escalate(Reason.WORKER_FAILED, f"The {task.worker} worker failed {count(max_failures, 'time')}: {cause}")
 
@@ -65,12 +63,11 @@ async def _assignment(case: Case, state: WorkState, task: Task) -> Assignment:
     worker, asks = case.workers[task.worker], state.asks_of(task)
     rejected = state.rejected[worker.name].union(case.guidance.rejected_evidence)
     hint = " ".join(case.guidance.feedback)
-    is_only_ask = len(state.plan.asks) == 1
-    evidence = {
+    evidence = {}
+    for ask in asks:
         # A lone ask is searched with the whole request, whose details a quote would leave out.
-        ask.id: await case.tools.beforehand(worker, case.request if is_only_ask else ask.quote, hint, rejected)
-        for ask in asks
-    }
+        text = case.request if len(state.plan.asks) == 1 else ask.quote
+        evidence[ask.id] = await case.tools.beforehand(worker, text, case.request, hint, rejected)
     return Assignment(
         worker=worker,
         asks=asks,

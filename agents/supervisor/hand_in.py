@@ -1,0 +1,72 @@
+"""How the work on a ticket ends: a draft or an escalation is put together and handed in."""
+
+import logging
+
+from agents.case import letter
+from agents.case.case import Case, Escalate, Warnings
+from agents.case.judgements import Verdict
+from agents.case.toolbox import Toolbox
+from agents.case.work_state import WorkState
+from agents.settings import AgentsConfig
+from agents.settings.supervisor import Autonomy
+from agents.supervisor import policy
+from tickets import actors
+from tickets.models import About, Claim, Draft, DraftWarning, Escalation, Reason, Ticket
+from tickets.operations import work
+from tickets.store import Store
+from tickets.util.errors import DeskError
+from tickets.util.text import one_line
+
+log = logging.getLogger(__name__)
+_SUPERVISOR = actors.ai("supervisor")
+
+
+def reviewed_draft(case: Case, state: WorkState, verdict: Verdict) -> Draft:
+    """Returns the approved reply with its checklist, evidence, actions and warnings."""
+    casework = state.casework(case.tools.seen, verdict.deferred)
+    reviewed = state.draft(verdict.reply, casework, case.warnings.all())
+    if all(item.answered for item in casework.checklist):
+        return reviewed
+    return reviewed.warned(About.TEXT, "The reply leaves an ask open.")
+
+
+def draft(store: Store, claim: Claim, release: policy.Release) -> None:
+    if release.is_alone:
+        work.send_alone(store, claim, _SUPERVISOR, release.draft)
+    else:
+        work.hand_in(store, claim, _SUPERVISOR, release.draft, None)
+
+
+def escalation(
+    store: Store,
+    claim: Claim,
+    config: AgentsConfig,
+    ticket: Ticket,
+    state: WorkState,
+    tools: Toolbox,
+    warnings: Warnings,
+    error: Exception,
+) -> None:
+    """Hands the ticket to a person, with all that was found and tried, and any partial draft."""
+    is_observed = policy.level(state.plan.workers, config.workers) is Autonomy.OBSERVE
+    casework = state.casework(tools.seen, in_full=is_observed)
+    standing = [warning for warning in warnings.all() if warning.about is not About.ROUTING]
+    tried = state.tried + [warning.sentence for warning in standing]
+    escalated = _cause(ticket, error).model_copy(update={"tried": tried, **dict(casework)})
+
+    partial = None
+    text = state.reply or letter.joined(config, ticket, state)
+    if text and not is_observed and escalated.reason is not Reason.SENSITIVE and not state.lacks_actions():
+        objections = ["A partial draft that the reviewer did not pass.", *state.problems]
+        about_text = [DraftWarning(About.TEXT, objection) for objection in objections]
+        partial = state.draft(text, casework, about_text + standing)
+    work.hand_in(store, claim, _SUPERVISOR, partial, escalated)
+
+
+def _cause(ticket: Ticket, error: Exception) -> Escalation:
+    if isinstance(error, Escalate):
+        return error.escalation
+    if not isinstance(error, DeskError):
+        log.error("Ticket %d: unexpected %s.", ticket.id, type(error).__name__)
+    detail = f"The work broke off: {one_line(str(error), 400) or repr(error)}"
+    return Escalation(reason=Reason.WORKER_FAILED, detail=detail)

@@ -1,0 +1,66 @@
+"""The planning step: the engine's plan, corrected by a person's choice of workers and by the desk's own scope."""
+
+import asyncio
+
+from agents.case.case import Case, Escalate
+from agents.case.judgements import Concern, Plan, assigned, faults
+from agents.case.resources import Resources
+from agents.engines.protocol import Engine
+from agents.settings.supervisor import SupervisorSettings
+from agents.supervisor import policy
+from tickets import events
+from tickets.events import Content
+from tickets.models import About, Reason
+
+
+async def plan(engine: Engine, resources: Resources, settings: SupervisorSettings, case: Case) -> Plan:
+    """Returns a plan that is fit to run, or raises Escalate. Either way the plan is journalled."""
+    planned = await engine.plan(case)
+    stop = None
+    if case.guidance.workers or case.is_cleared:
+        planned = _as_a_person_wants(case, planned)
+    elif policy.is_doubtful(planned, settings):
+        if covered := await _in_scope(resources, case, planned):
+            planned = covered
+        else:
+            stop = policy.doubt(planned, case.request)
+    elif planned.concern is not Concern.NONE:
+        stop = policy.concern(planned.concern, planned.concern_quote or case.request)
+    else:
+        case.warnings.add(About.ROUTING, *policy.warnings(planned, settings))
+    record(case, planned)
+    if stop:
+        raise stop
+    if wrong := faults(planned, case.workers):
+        raise Escalate(Reason.MODEL_ERROR, f"The plan cannot run: {'; '.join(wrong)}.")
+    return planned
+
+
+def record(case: Case, planned: Plan) -> None:
+    known = [name for name in planned.workers if name in case.workers]
+    case.journal.record("planner", events.Planned(known, round(planned.confidence, 4), Content.of(planned)))
+
+
+def _as_a_person_wants(case: Case, planned: Plan) -> Plan:
+    if case.guidance.workers:
+        case.warnings.add(About.ROUTING, "A person chose the workers, so routing was not judged.")
+        planned = assigned(planned, case.guidance.workers, case.request)
+        return planned.model_copy(update={"reason": "A person chose the workers."})
+    case.warnings.add(About.ROUTING, "A person sent this back to the workers, so routing was not judged.")
+    return planned if planned.tasks else assigned(planned, case.routing.workers, case.request)
+
+
+async def _in_scope(resources: Resources, case: Case, planned: Plan) -> Plan | None:
+    """Returns a plan for a doubtful request that the desk's own help centre or procedures cover.
+
+    The router cannot know every company's products; the company's help centre does.
+    """
+    guess = [name for name in planned.workers if name in case.workers] or case.routing.workers
+    worker = await asyncio.to_thread(resources.worker_in_scope, case.request, guess[0])
+    if worker is None:
+        return None
+    case.warnings.add(
+        About.ROUTING, "Routing was unsure, but the help centre or a procedure matches: check that it fits."
+    )
+    planned = assigned(planned, guess if worker in guess else [worker], case.request)
+    return planned.model_copy(update={"reason": "The desk's own help centre or procedures cover it."})

@@ -1,0 +1,38 @@
+"""The review step: the engine judges the findings, and workers are sent back or added as it says."""
+
+from agents.case.case import Case, Escalate
+from agents.case.judgements import Concern, Decision, Verdict
+from agents.case.work_state import WorkState
+from agents.engines.protocol import Engine
+from agents.supervisor import planning, policy
+from tickets import events
+from tickets.events import Content
+from tickets.models import Reason
+from tickets.util.text import one_line
+
+
+async def judge(engine: Engine, case: Case, state: WorkState) -> Verdict:
+    """Returns a verdict to approve or to revise. One that gives up is always believed, and raises Escalate."""
+    verdict = await engine.review(case, state)
+    case.journal.record("reviewer", events.Reviewed(state.round, verdict.decision, Content.of(verdict)))
+    if verdict.concern is not Concern.NONE:
+        raise policy.concern(verdict.concern, reason=verdict.reason)
+    if verdict.decision is Decision.ESCALATE:
+        unanswered = (ask.quote for ask, _, answer in state.answers() if not (answer and answer.answered))
+        raise Escalate(Reason.NO_ANSWER, verdict.reason, one_line(next(unanswered, ""), 400))
+    return verdict
+
+
+def send_back(case: Case, state: WorkState, verdict: Verdict) -> set[str]:
+    """Returns the workers that have more to do."""
+    missed = [ask for ask in verdict.missed if ask.worker in case.workers]
+    revisions = [revision for revision in verdict.revisions if revision.worker in state.plan.workers]
+    if not missed and not revisions:
+        raise Escalate(Reason.NO_ANSWER, f"The reviewer wants a change that no worker can make. {verdict.reason}")
+    for ask in missed:
+        state.add(ask)
+    for revision in revisions:
+        state.send_back(revision)
+    if missed:
+        planning.record(case, state.plan.model_copy(update={"reason": verdict.reason}))
+    return {ask.worker for ask in missed} | {revision.worker for revision in revisions}
