@@ -64,6 +64,22 @@ class Addressed(Event):
     customer: Content
 
 
+@dataclass(frozen=True)
+class Filed(Event):
+    """The ticket belongs to this inbox from now on. One without such an event belongs to the default inbox."""
+
+    inbox: str
+
+
+@dataclass(frozen=True)
+class RuleApplied(Event):
+    """A rule matched. The tags, assignee and priority that it sets follow as events of their own."""
+
+    rule: Content
+    guidance: Content | None
+    """Holds the workers that it routes to."""
+
+
 # The AI's work
 
 
@@ -306,6 +322,21 @@ class ReplyFreed(Event):
 
 
 # Delivery
+
+
+@dataclass(frozen=True)
+class AcknowledgementStarted(Event):
+    mail: Content
+
+
+@dataclass(frozen=True)
+class Acknowledged(Event):
+    via: str
+
+
+@dataclass(frozen=True)
+class AcknowledgementFailed(Event):
+    error: Content
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ from pydantic import BaseModel, ConfigDict
 from tickets.lifecycle import Status
 from tickets.money import Money
 
+DEFAULT_INBOX = "default"
+"""The name of the inbox that `[desk]`, `[imap]` and `[smtp]` describe."""
+
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
@@ -107,6 +110,8 @@ class Arrival:
     """The conversation is closed in its source."""
     unfinished: bool = False
     """It ends a conversation in which the team spoke last, and which its source still counts as the team's work."""
+    inbox: str = DEFAULT_INBOX
+    """The inbox that it was fetched from, or is imported into."""
 
 
 class Message(Mail):
@@ -261,6 +266,8 @@ class Guidance(Model):
     feedback: list[str] = []
     rejected_draft: str = ""
     rejected_evidence: list[str] = []
+    rule: str = ""
+    """The rule that chose the workers, if no person did."""
 
 
 @dataclass(frozen=True)
@@ -294,6 +301,8 @@ class Ticket:
     priority: Priority
     tags: list[str]
     merged_into: int | None
+    inbox: str = DEFAULT_INBOX
+    """The inbox that the customer wrote to, and that replies leave from."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
         "subject": ticket.subject,
         "customer": ticket.customer or None,
         "status": ticket.status,
+        "inbox": ticket.inbox,
         "workers": ticket.workers,
         "confidence": ticket.confidence,
         "escalation": escalation and escalation.model_dump(include={"reason", "detail", "quote", "category"}),

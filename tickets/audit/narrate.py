@@ -69,6 +69,8 @@ def _verdict(fields: Fields) -> str:
 TITLES: dict[str, Callable[[Fields], str]] = {
     "message_added": _message,
     "addressed": lambda f: "Addressed" if f["customer"] is ERASED else f"Replies go to {f['customer']}",
+    "filed": lambda f: f"In the inbox {f['inbox']}",
+    "rule_applied": lambda f: "A rule matched" if f["rule"] is ERASED else f"The rule “{f['rule']}” matched",
     "claimed": lambda f: f"The {f['engine']} engine began",
     "released": lambda f: "Put back, because its process stopped",
     "gated": lambda f: "Passed the sensitive gate" if f["passed"] else "Stopped at the gate",
@@ -104,6 +106,11 @@ TITLES: dict[str, Callable[[Fields], str]] = {
     "action_retried": lambda f: f"Action {f['action_id']} was asked for again, under the same key",
     "action_settled": _outcome,
     "reply_freed": lambda f: "Every action is confirmed, so the reply may go",
+    "acknowledgement_started": lambda f: "Began to send the acknowledgement",
+    "acknowledged": lambda f: (
+        "Acknowledgement " + ("saved in outbox/, not mailed" if f["via"] == "outbox" else "mailed")
+    ),
+    "acknowledgement_failed": lambda f: "The acknowledgement failed, and is not tried again",
     "send_started": lambda f: "Began to send",
     "send_postponed": lambda f: f"Sending put off until {f['until']}",
     "sent": lambda f: "Saved in outbox/, not mailed" if f["via"] == "outbox" else "Mailed",

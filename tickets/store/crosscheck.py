@@ -166,6 +166,10 @@ _STATUSES = f"""
     WHERE status != coalesce({_latest(_field("status"), "id", f"{_field('status')} NOTNULL")}, 'new')
 """
 
+_INBOXES = f"""
+    SELECT id, inbox FROM tickets WHERE inbox != coalesce({_latest(_field("inbox"), "id", "kind = 'filed'")}, 'default')
+"""
+
 _ESCALATIONS = f"""
     SELECT id, reason FROM tickets
     WHERE (reason NOTNULL OR status = 'escalated') AND (reason, escalation_id) IS NOT
@@ -260,6 +264,7 @@ _CHECKS = [
     ("The state or time of action {key} of ticket {ticket} is not as the journal has it.", _ACTION_STATES),
     ("Ticket {ticket} is in only one of the tickets table and the journal.", _TICKETS),
     ("The status of ticket {ticket}, {key}, is not as the journal has it.", _STATUSES),
+    ("The inbox of ticket {ticket}, {key}, is not as the journal has it.", _INBOXES),
     ("The escalation of ticket {ticket} is not as the journal has it.", _ESCALATIONS),
     ("The current draft of ticket {ticket}, {key}, is not its latest.", _CURRENT_DRAFTS),
     ("The merge of ticket {ticket} into ticket {key} is not as the journal has it.", _MERGES),
