@@ -21,7 +21,7 @@ def text_of(markdown):
         ("Write to [help@example.com](mailto:help@example.com).", "Write to help@example.com."),
         ("![A screenshot](a.png)\n\nChoose Save.", "Choose Save."),
         ("Press <kbd>Esc</kbd> &amp; open <hostname>/admin.", "Press Esc & open <hostname>/admin."),
-        ("<!-- ask legal -->\n\n<div class='tip'><p>One.</p><p>Two.</p></div>", "One.\nTwo."),
+        ("<!-- ask legal -->\n\n<div class='tip'><p>One.</p><p>Two.</p></div>", "One.\n\nTwo."),
         ("<!-- ask legal\n\nabout this -->\n\nIt costs ~~$5~~ $9.", "It costs $9."),
         ("> [!WARNING]\n> This cannot be undone.", "Warning: This cannot be undone."),
         (":::tip\nSave first.\n:::", "Save first."),
