@@ -88,8 +88,8 @@ def _block(tag: Tag) -> list[Block]:
             return [Block("heading", term, QUESTION) if term.endswith("?") else Block("text", f"{term.rstrip(':')}:")]
         case "details":
             summary = tag.find("summary")
-            title, *rest = (blocks(summary.extract()) if summary else []) or [Block("text")]
-            return [Block("fold", title.text, title.level), *rest, *blocks(tag), Block("unfold")]
+            label, *rest = (blocks(summary.extract()) if summary else []) or [Block("text")]
+            return [Block("fold", label.text, label.level), *rest, *blocks(tag), Block("unfold")]
     return blocks(tag)
 
 
