@@ -18,6 +18,10 @@ SIGNS = {
     "₩": ("KRW",),
 }
 """The currencies that each sign can mean, likeliest first."""
+CODES = frozenset(
+    "AED BGN CHF CZK DKK EGP HUF IDR ILS ISK KES MYR NGN NOK PEN PKR PLN QAR RON SAR SEK THB TRY UAH ZAR".split()  # noqa: SIM905
+).union(_DECIMALS, *SIGNS.values())
+"""The currencies that are recognised in prose. A record may name any other."""
 
 _UNIT = rf"[A-Za-z]{{3}}|[A-Z]{{0,2}}[{''.join(SIGNS)}]"
 _WRITTEN = re.compile(rf"([-−]?)({_UNIT})?\s*([-−]?)(\d(?:[\d.,'’\s]*\d)?|[.,]\d+)\s*({_UNIT})?")

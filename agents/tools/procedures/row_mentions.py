@@ -1,6 +1,5 @@
 """Which of a customer's rows a mail means: by an id, an amount, a date or a month, or as "my last payment"."""
 
-import calendar
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from datetime import date
 
 from agents.language import entities
 from agents.tools.records.tables import Table
-from tickets import money
+from tickets import money, quantities
 from tickets.models import Evidence
 
 # What follows these words is the row that the customer does not mean.
@@ -20,16 +19,9 @@ _LATEST = re.compile(
     r"(?! (?:\d|(?:but|two|three|four|few|couple|several|day|week|month|year|time|e?-?mail|message)s?\b))",
     re.I,
 )
-_BARE_AMOUNT = re.compile(
-    r"(?<![\w.,-])(?:\d+[.,]\d\d(?![.,]?\d|\w)|\d+(?= (?:quid|bucks)\b))|(?<=\brefund )\d{1,3}\b(?![.,]\d)", re.I
-)
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_name) if name}
-# "May I have a refund?" names no month.
-_MONTH = re.compile(rf"\b(?!may (?:i|we)\b|(?-i:may))(?:{'|'.join(_MONTHS)})\b", re.I | re.A)
 _TOKEN = re.compile(r"#?\w+(?:-\w+)*")
 _SERIES = re.compile(r"[a-z]+(?:_|-?(?=\d))|#")
 _NUMBERED = re.compile(r"\b([a-z]+)(?: number| no\.?| id)?:? #?(\d{3,})\b(?![-/.,]\d)", re.I)
-_PRICE = re.compile(rf"\d[.,]\d\d\b|[{''.join(money.SIGNS)}]")
 _MONEY_COLUMN = re.compile(r"amount|total|price|cost|fee")
 
 
@@ -42,19 +34,17 @@ class Mention:
 
 
 def mentions(text: str) -> list[Mention]:
-    found = []
-    for specific in entities.unsupported(text, []):
-        if specific.kind == "amount":
-            values = (reading[0] for reading in specific.readings if isinstance(reading, tuple))
-            found.append(Mention("amount", specific.written, frozenset(values)))
-        elif specific.kind == "date":
-            found.append(Mention("date", specific.written, specific.readings))
-        if specific.kind != "id":
-            text = re.sub(rf"(?<!\d){re.escape(specific.written)}(?![.,]?\d)", ";", text)
-    found += [Mention("amount", n, frozenset(money.readings(n).values())) for n in _BARE_AMOUNT.findall(text)]
-    found += [Mention("month", name, frozenset({_MONTHS[name.casefold()]})) for name in _MONTH.findall(text)]
-    tokens = filter(_is_id, _TOKEN.findall(_BARE_AMOUNT.sub(";", text)))
-    return found + [Mention("id", token, frozenset({token.lstrip("#").lower()})) for token in tokens]
+    text = quantities.without(text, [link for link in entities.find(text) if link.kind in ("link", "address")])
+    dates, months = quantities.dates(text), quantities.months(text)
+    # "Refund 1042" more likely names an invoice than a sum.
+    amounts = [a for a in quantities.amounts(text) if a.currencies or not a.number.isdigit() or len(a.number) < 4]
+    ids = filter(_is_id, _TOKEN.findall(quantities.without(text, [*dates, *amounts])))
+    return [
+        *(Mention("date", day.written, day.days) for day in dates),
+        *(Mention("amount", amount.written, amount.values) for amount in amounts),
+        *(Mention("month", month.written, frozenset({month.number})) for month in months),
+        *(Mention("id", token, frozenset({token.lstrip("#").lower()})) for token in ids),
+    ]
 
 
 def _is_id(text: str) -> bool:
@@ -81,7 +71,7 @@ class Rows:
         """Each way in which a mail could name the row."""
         for name, cell in row.fields.items():
             column = self._table.column(name)
-            if money.readings(cell) and (_MONEY_COLUMN.search(name) or _PRICE.search(cell)):
+            if money.readings(cell) and (_MONEY_COLUMN.search(name) or quantities.amounts(cell)):
                 yield from (("amount", number) for number in column.numbers(cell))
                 continue
             days = column.days(cell) if re.search(r"\d", cell) else set()
