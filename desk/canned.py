@@ -14,7 +14,7 @@ def filled_in(home: Home, ticket: Ticket) -> dict[str, str]:
     records = Records(home.path / "records")
     records.refresh()
     fields = {"name": first_name(ticket.customer_name), "email": ticket.customer, "subject": ticket.subject}
-    fields |= {"ticket": str(ticket.id), "team": home.config.desk.name}
+    fields |= {"ticket": str(ticket.id), "team": home.config.desk.inbox(ticket.inbox).name}
     for name, table in records.tables.items():
         for latest in table.of_customer(ticket.customer)[:1]:
             fields |= {f"{name}.{column}".lower(): value for column, value in latest.fields.items()}

@@ -1,9 +1,12 @@
 """desk.toml: every package's sections, composed."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from agents.settings import AgentsConfig
 from tickets.mail.settings import ImapSettings, SmtpSettings
+from tickets.models import DEFAULT_INBOX
 from tickets.settings import Section
 
 
@@ -18,3 +21,24 @@ class Config(AgentsConfig):
     imap: ImapSettings = ImapSettings()
     smtp: SmtpSettings = SmtpSettings()
     screen: ScreenSettings = ScreenSettings()
+
+    def imap_of(self, inbox: str) -> ImapSettings:
+        return self.inboxes[inbox].imap if inbox in self.inboxes else self.imap
+
+    def smtp_of(self, inbox: str) -> SmtpSettings:
+        """Returns the server that sends this inbox's mail: its own, or else the one in `[smtp]`."""
+        own = self.inboxes.get(inbox)
+        return own.smtp if own and own.smtp.host else self.smtp
+
+    @model_validator(mode="after")
+    def _reads_each_folder_once(self) -> Self:
+        readers: dict[tuple[str, str, str], str] = {}
+        for name in (DEFAULT_INBOX, *self.inboxes):
+            imap = self.imap_of(name)
+            other = readers.setdefault((imap.host.lower(), imap.username.lower(), imap.folder), name)
+            if imap.host and other != name:
+                raise ValueError(
+                    f"The inboxes {other} and {name} read the same folder; remove [inboxes.{name}.imap],"
+                    " and its mail is told apart by its address"
+                )
+        return self

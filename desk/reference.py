@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from desk.config import Config
+from tickets.mail.settings import InboxSettings
 
 Table = tuple[str, dict[str, FieldInfo]]
 
@@ -23,7 +24,8 @@ def tables(model: type[BaseModel] = Config, path: str = "") -> Iterator[Table]:
     if keys := {name: field for name, field in model.model_fields.items() if not _model_in(field.annotation)}:
         yield path, keys
     for name, field in model.model_fields.items():
-        if inner := _model_in(field.annotation):
+        # An inbox's own `imap` and `smtp` take the same keys as the top-level tables, which are listed once.
+        if model is not InboxSettings and (inner := _model_in(field.annotation)):
             suffix = ".NAME" if get_origin(field.annotation) is dict else ""
             yield from tables(inner, f"{path}.{name}{suffix}".lstrip("."))
 

@@ -31,7 +31,7 @@ def first_name(full_name: str) -> str:
 
 def letter(config: AgentsConfig, ticket: Ticket, paragraphs: list[str]) -> str:
     greeting = config.reply.greeting.replace("{name}", first_name(ticket.customer_name))
-    signature = f"{config.reply.closing}\n{config.desk.name}".strip()
+    signature = f"{config.reply.closing}\n{config.desk.inbox(ticket.inbox).signed_as}".strip()
     return "\n\n".join(filter(None, [greeting, *paragraphs, signature]))
 
 

@@ -10,6 +10,7 @@ from desk.doctor import record, resources
 from desk.doctor.findings import Finding, Note, State, examine
 from desk.home import Home
 from tickets.mail.transport import health
+from tickets.models import DEFAULT_INBOX
 
 
 def checkup(home: Home) -> Iterator[Finding]:
@@ -80,8 +81,11 @@ def _model(home: Home) -> str:
 
 def _mail(home: Home) -> Iterator[Finding]:
     states = {"ok": State.OK, "off": State.NOTE, "failed": State.FAULT}
-    for found in health.check(home.config.imap, home.config.smtp):
-        if found.state == "unchecked":
-            yield _without_secret(home, found.name.lower(), found.detail)
-        else:
-            yield Finding(found.name.lower(), states[found.state], found.detail)
+    config = home.config
+    for inbox in config.desk.inboxes:
+        for found in health.check(config.imap_of(inbox), config.smtp_of(inbox)):
+            name = found.name.lower() if inbox == DEFAULT_INBOX else f"{inbox}.{found.name.lower()}"
+            if found.state == "unchecked":
+                yield _without_secret(home, name, found.detail)
+            else:
+                yield Finding(name, states[found.state], found.detail)

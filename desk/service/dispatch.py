@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.1
 async def dispatch(home: Home, store: Store, approval: Approval) -> list[str]:
     """Returns what happened, a sentence a line. Raises DeskError if the reply went back to a person."""
     with runners.running(store.locks, "approve") as runner:
-        sender = Sender(home, store, runner)
+        sender = Sender(home, store, runner, store.tickets.get(approval.ticket_id).inbox)
         delivery = await sender.deliver(approval.id)
         if store.approvals.get(approval.id).state is ApprovalState.HELD:
             await _act(Executor(home.path, home.config, store, runner), store, approval)

@@ -4,8 +4,9 @@ import asyncio
 import time
 
 from desk.home import Home
+from desk.service import inbox_banners
 from desk.service.stopping import GRACE_SECONDS
-from tickets.operations import banners
+from tickets.models import DEFAULT_INBOX
 from tickets.operations.fetching import Collector
 from tickets.store import Store
 from tickets.store.faults import StoreFault
@@ -16,12 +17,13 @@ _LONGEST_WAIT_SECONDS = 300
 
 
 class Fetcher:
-    """All its work is done in a thread, on a connection to the database of its own."""
+    """Fetches one inbox. All its work is done in a thread, on a connection to the database of its own."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, inbox: str = DEFAULT_INBOX) -> None:
+        self._inbox = inbox
         self._home = home
-        self._settings = home.config.imap
-        self._collector = Collector(home.config.desk, self._settings)
+        self._settings = home.config.imap_of(inbox)
+        self._collector = Collector(home.config.desk, self._settings, inbox)
         self._round: asyncio.Future[int] | None = None
         self._due_at = 0.0
         self._failures = 0
@@ -57,7 +59,7 @@ class Fetcher:
 
     def _show_fault(self, store: Store, fault: str) -> None:
         if not self._is_closing:  # Closing breaks the connection, which is no fault of the server's.
-            banners.show(store, NOTICE, fault)
+            inbox_banners.show(store, self._inbox, NOTICE, fault)
 
     async def aclose(self) -> None:
         self._is_closing = True

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, aclosing, suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -12,6 +12,7 @@ from agents.actions.executor import Executor
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
 from desk.home import Home
+from desk.service import inbox_banners
 from desk.service.alerts import Alerter
 from desk.service.background import MOST_THREADS
 from desk.service.drafting import Drafter
@@ -41,15 +42,18 @@ async def serve(home: Home, *, once: bool) -> None:
         async with AsyncExitStack() as stack:
             stack.callback(work.release_abandoned, store)
             runner = stack.enter_context(runners.running(store.locks, runners.SERVICE))
-            fetcher = await stack.enter_async_context(aclosing(Fetcher(home)))
+            inboxes = home.config.desk.inboxes
+            inbox_banners.clear_removed(store, home.config)
+            fetchers = [Fetcher(home, inbox) for inbox in inboxes]
+            stack.push_async_callback(_close_together, fetchers)
             drafter = await stack.enter_async_context(Drafter(home, runner))
             # In the order that a ticket passes through them.
             duties: list[Duty] = [
                 partial(_keep_time, store),
-                fetcher.fetch_due,
+                *(fetcher.fetch_due for fetcher in fetchers),
                 drafter.draft_due,
                 Executor(home.path, home.config, store, runner).act_due,
-                Sender(home, store, runner).deliver_due,
+                *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),
                 Alerter(home, store, runner).alert_due,
                 _NoticeLog(store).write,
             ]
@@ -57,6 +61,11 @@ async def serve(home: Home, *, once: bool) -> None:
                 await (_until_idle(duties) if once else _for_ever(duties))
             if once and drafter.fault:
                 raise drafter.fault
+
+
+async def _close_together(fetchers: list[Fetcher]) -> None:
+    """Each may wait for a server that does not answer, and those waits must not add up."""
+    await asyncio.gather(*(fetcher.aclose() for fetcher in fetchers))
 
 
 async def _until_idle(duties: list[Duty]) -> None:

@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from desk.home import Home
+from desk.service import inbox_banners
 from desk.service.stopping import GRACE_SECONDS
 from tickets import actors
 from tickets.mail.transport import access, outbox, smtp
-from tickets.models import Approval, Reason
-from tickets.operations import banners, delivery, triage
+from tickets.models import DEFAULT_INBOX, Approval, Reason
+from tickets.operations import delivery, triage
 from tickets.operations.delivery import Outgoing
 from tickets.store import Store
 from tickets.util import clock
@@ -52,11 +53,14 @@ _SKIPPED = Delivery(Outcome.SKIPPED, "The reply was not sent from here: it was u
 
 
 class Sender:
-    def __init__(self, home: Home, store: Store, runner: str) -> None:
+    """Sends one inbox's replies."""
+
+    def __init__(self, home: Home, store: Store, runner: str, inbox: str = DEFAULT_INBOX) -> None:
+        self._inbox = inbox
         self._home = home
         self._store = store
         self._runner = runner
-        self._settings = home.config.smtp
+        self._settings = home.config.smtp_of(inbox)
         self._account_refusals = 0
         self._held_until: datetime | None = None
 
@@ -66,7 +70,7 @@ class Sender:
         if not self._settings.host:
             self._show_fault("")
         dealt_with = 0
-        for approval in self._store.approvals.due(clock.now()):
+        for approval in filter(self._is_mine, self._store.approvals.due(clock.now())):
             # Providers lock an account that keeps trying, so one reply finds out for all whether it works again.
             if self._held_until and clock.now() < self._held_until:
                 break
@@ -76,8 +80,15 @@ class Sender:
                 log.info("Ticket %d: reply %s", approval.ticket_id, outcome.name.lower())
         return dealt_with
 
+    def _is_mine(self, approval: Approval) -> bool:
+        """The default inbox's sender also answers for an inbox that was removed from desk.toml."""
+        inbox = self._store.tickets.get(approval.ticket_id).inbox
+        return self._inbox == (inbox if inbox in self._home.config.inboxes else DEFAULT_INBOX)
+
     async def deliver(self, approval_id: int, *, last_resort: bool = False) -> Delivery:
         """The service is the `last_resort`: it has nobody to leave a reply to, so a missing secret is a failure."""
+        if refusal := delivery.refuse_if_inbox_is_gone(self._store, self._home.config.desk, approval_id):
+            return Delivery(Outcome.FAILED, refusal)
         if not self._settings.host:
             outgoing = self._start(approval_id)
             return self._put_in_outbox(outgoing) if outgoing else _SKIPPED
@@ -158,13 +169,16 @@ class Sender:
         return Delivery(Outcome.FAILED, detail)
 
     def _show_fault(self, fault: str) -> None:
-        banners.show(self._store, NOTICE, fault)
+        inbox_banners.show(self._store, self._inbox, NOTICE, fault)
+
+    def _abandoned(self) -> list[Outgoing]:
+        return [outgoing for outgoing in delivery.abandoned(self._store) if self._is_mine(outgoing.approval)]
 
     def _settle_abandoned(self) -> None:
-        if not delivery.abandoned(self._store):
+        if not self._abandoned():
             return
         with self._store.transaction():
-            for outgoing in delivery.abandoned(self._store):
+            for outgoing in self._abandoned():
                 if self._settings.host and not outbox.path(self._home.outbox, outgoing.approval).exists():
                     self._fail(outgoing.approval, Reason.OUTCOME_UNKNOWN, _STOPPED)
                 else:

@@ -22,20 +22,20 @@ def reply(
     settings: DeskSettings, ticket: Ticket, conversation: list[Message], text: str, *, unattended: bool = False
 ) -> Mail:
     """`unattended` says that no person approved it."""
-    last = _answered(ticket, conversation)
+    inbox, last = settings.inbox(ticket.inbox), _answered(ticket, conversation)
     references = [reference for reference in (*last.references, last.message_id) if reference]
     # Anyone can name a customer in Reply-To and themselves in Cc. Only a person may send such copies.
     may_copy = not unattended or last.sender.lower() == ticket.customer
     return Mail(
         direction=Direction.OUT,
-        sender=settings.address,
-        sender_name=settings.name,
+        sender=inbox.address,
+        sender_name=inbox.name,
         to=[ticket.customer],
         cc=copied(settings, ticket, conversation) if may_copy else [],
         subject=f"Re: {subjects.without_prefixes(ticket.subject) or 'Your message'}",
         date=clock.now().replace(microsecond=0),
         text=text,
-        message_id=make_msgid(domain=on_the_wire(settings.address).rpartition("@")[2]),
+        message_id=make_msgid(domain=on_the_wire(inbox.address).rpartition("@")[2]),
         references=references[:1] + references[1:][-_MOST_REFERENCES:],
         automated=unattended,
     )

@@ -1,10 +1,10 @@
-"""The `[imap]` and `[smtp]` sections of desk.toml."""
+"""The `[imap]`, `[smtp]` and `[inboxes.NAME]` sections of desk.toml."""
 
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tickets.settings import Section
+from tickets.settings import ADDRESS, Identity, Section
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
@@ -72,3 +72,10 @@ class SmtpSettings(ServerSettings):
         """The security and the port."""
         security = self.security or ("tls" if self.port == 465 else "starttls")
         return security, self.port or {"tls": 465, "starttls": 587, "none": 25}[security]
+
+
+class InboxSettings(Identity):
+    address: str = Field(pattern=ADDRESS)
+    """The inbox's address. Its own servers go in `[inboxes.NAME.imap]` and `[inboxes.NAME.smtp]`."""
+    imap: ImapSettings = ImapSettings()
+    smtp: SmtpSettings = SmtpSettings()

@@ -50,6 +50,19 @@ def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -
         return Outgoing(store.approvals.get(approval.id), mail, compose.render(mail))
 
 
+def refuse_if_inbox_is_gone(store: Store, settings: DeskSettings, approval_id: int) -> str | None:
+    """Gives the reply back to a person, and returns why, rather than let it leave from another inbox's address."""
+    with store.transaction():
+        approval = store.approvals.get(approval_id)
+        ticket = store.tickets.get(approval.ticket_id)
+        if ticket.inbox in settings.inboxes or approval.state is not ApprovalState.PENDING:
+            return None
+        detail = f"The inbox {ticket.inbox} is no longer in desk.toml. Put it back, or move the ticket to another."
+        ticket = steps.void_approval(store, ticket, actors.DESK, "inbox_removed")
+        steps.escalate(store, ticket, actors.DESK, Escalation(reason=Reason.DELIVERY_FAILED, detail=detail))
+        return detail
+
+
 def _still_stands(ticket: Ticket, approval: Approval) -> bool:
     current = (Status.SENDING, approval.version, approval.message_id)
     return (ticket.status, ticket.draft_version, ticket.last_message_id) == current

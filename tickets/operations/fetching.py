@@ -14,7 +14,7 @@ from tickets.mail.reading.parse import parse, salvage
 from tickets.mail.settings import ImapSettings
 from tickets.mail.transport import access
 from tickets.mail.transport.imap import Listing, Mailbox, MailboxFault, Withheld
-from tickets.models import Arrival
+from tickets.models import DEFAULT_INBOX, Arrival
 from tickets.operations import intake
 from tickets.settings import DeskSettings
 from tickets.store import Store, mailboxes
@@ -32,7 +32,8 @@ _TRIES = 3
 class Collector:
     """Holds the connection between rounds. One thread at a time may call `collect`."""
 
-    def __init__(self, desk: DeskSettings, settings: ImapSettings) -> None:
+    def __init__(self, desk: DeskSettings, settings: ImapSettings, inbox: str = DEFAULT_INBOX) -> None:
+        self._inbox = inbox
         self._desk = desk
         self._settings = settings
         self._mailbox: Mailbox | None = None
@@ -88,7 +89,9 @@ class Collector:
     def _cursor(self, store: Store, uidvalidity: int, top: int) -> Cursor:
         settings = self._settings
         folder = "INBOX" if settings.folder.upper() == "INBOX" else settings.folder
-        name = store.messages.fingerprint("mailbox", settings.username.lower(), folder)
+        # Two inboxes may have the same login on different servers. The host would not do: a mailbox can move.
+        address = [] if self._inbox == DEFAULT_INBOX else [self._desk.inbox(self._inbox).address.lower()]
+        name = store.messages.fingerprint("mailbox", settings.username.lower(), folder, *address)
         numbering = f"{settings.host.lower()} {uidvalidity}"
         cursor = mailboxes.cursor(store, name)
         if cursor and cursor.numbering == numbering and cursor.last_uid <= top:
@@ -125,6 +128,7 @@ class Collector:
             return salvage(raw), _why(error)
 
     def _keep(self, store: Store, cursor: Cursor, arrival: Arrival | None, fault: str) -> None:
+        arrival = arrival and replace(arrival, inbox=self._inbox)
         try:
             with store.transaction():
                 if arrival and fault:

@@ -10,8 +10,8 @@ from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail.conversation import customer, topic
 from tickets.mail.reading import inline_answers
-from tickets.models import Arrival, Direction, Escalation, Mail, Reason, Ticket
-from tickets.operations import steps, threads
+from tickets.models import DEFAULT_INBOX, Arrival, Direction, Escalation, Mail, Reason, Ticket
+from tickets.operations import filing, steps, threads
 from tickets.operations.threads import Thread
 from tickets.settings import DeskSettings
 from tickets.store import Store
@@ -96,7 +96,9 @@ def _open(
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
     status = lifecycle.after(Status.NEW, Move.CLOSE if closed else _move(mail) or Move.PARK)
     address = customer(settings, mail)
+    inbox = filing.inbox_of(settings, mail, arrival.inbox)
     ticket_id = store.tickets.insert(
+        inbox=inbox,
         subject=one_line(mail.subject),
         topic=topic(mail.subject),
         customer=address,
@@ -113,6 +115,8 @@ def _open(
         message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files, identity.hex()
     )
     store.messages.insert(store.journal.append(ticket_id, actors.INTAKE, added, status), mail)
+    if inbox != DEFAULT_INBOX:
+        store.journal.append(ticket_id, actors.INTAKE, events.Filed(inbox))
     if address and mail.direction is not Direction.IN and address != (mail.to or mail.cc)[0].lower():
         store.journal.append(ticket_id, actors.INTAKE, events.Addressed(Content.of(address)))
     return ticket_id
@@ -165,6 +169,7 @@ def _reopen(
         writer = one_line(mail.answer_to) or "Someone with no address"
         detail = f"{writer} answered this thread without being on it. Replies still go to {ticket.customer}, not them."
         return _escalate(store, ticket, Reason.UNKNOWN_SENDER, detail, mail)
+    ticket = filing.file(store, ticket, actors.INTAKE, filing.inbox_of(settings, mail, ticket.inbox))
     unsettled = store.tickets.escalation(ticket) if ticket.reason in _ONLY_A_PERSON_SETTLES else None
     ticket, message_id = _add(store, ticket, arrival, identity, Move.REOPEN, imported=imported)
     ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due, draft_version=None, guidance_id=None)
@@ -282,4 +287,4 @@ def _written_at(mail: Mail) -> datetime:
 
 
 def _due(settings: DeskSettings, mail: Mail) -> datetime:
-    return _written_at(mail) + timedelta(hours=settings.first_reply_hours)
+    return settings.business_hours.after(_written_at(mail), timedelta(hours=settings.first_reply_hours))

@@ -1,5 +1,7 @@
 """desk note."""
 
+import sys
+
 import click
 
 from desk.cli.common import current_home, say, ticket_argument
@@ -15,7 +17,7 @@ def command(ticket_id: int, text: str) -> None:
     from tickets.util import charsets
 
     if text == "-":
-        text = charsets.decode(click.get_binary_stream("stdin").read())
+        text = charsets.decode(sys.stdin.buffer.read())
     with current_home().open() as store:
         triage.add_note(store, ticket_id, actors.login(), text)
     say(f"Added a private note to ticket {ticket_id}.")
