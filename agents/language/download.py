@@ -13,7 +13,10 @@ from tickets.util.progress import Report, progress
 from tickets.util.text import one_line
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+# The ranking's weights and every stored vector belong to this version of the model.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_BYTES = 23_000_000
 
 SECONDS_TO_ANSWER = 8
 # The hub's client tells of its progress only every 10 MB, which takes a slow line this long.
@@ -22,7 +25,7 @@ _SECONDS_TO_STALL = 60
 
 def cached_model() -> list[Path] | None:
     """The model and its tokenizer, if both are here already."""
-    found = [try_to_load_from_cache(REPOSITORY, name) for name in FILES]
+    found = [try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in FILES]
     paths = [Path(path) for path in found if isinstance(path, str)]
     return paths if len(paths) == len(FILES) else None
 
@@ -36,7 +39,6 @@ class _Download(threading.Thread):
         self.paths: list[Path] = []
         self.error: Exception | None = None
         self.received = 0.0
-        self.size = 1
 
     def run(self) -> None:
         download = self
@@ -51,10 +53,11 @@ class _Download(threading.Thread):
 
         try:
             # Asked first because it never retries: with no network, it fails at once.
-            facts = [get_hf_file_metadata(hf_hub_url(REPOSITORY, name), token=False) for name in FILES]
-            self.size = sum(fact.size or 0 for fact in facts) or 1
+            get_hf_file_metadata(hf_hub_url(REPOSITORY, FILES[0], revision=REVISION), token=False)
             self.deadline = time.monotonic() + _SECONDS_TO_STALL
-            self.paths = [Path(hf_hub_download(REPOSITORY, name, token=False, tqdm_class=Counter)) for name in FILES]
+            for name in FILES:
+                path = hf_hub_download(REPOSITORY, name, revision=REVISION, token=False, tqdm_class=Counter)
+                self.paths.append(Path(path))
         except Exception as error:
             self.error = error
 
@@ -67,7 +70,7 @@ def download_model(report: Report) -> list[Path]:
             if time.monotonic() > download.deadline:
                 raise DeskError("the hub does not answer")
             download.join(0.1)
-            advance(min(download.received / download.size, 1))
+            advance(min(download.received / _BYTES, 1))
     if download.error:
         raise DeskError(one_line(str(download.error), 120) or repr(download.error)) from download.error
     return download.paths

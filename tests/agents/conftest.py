@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,8 @@ def embed():
     try:
         return load_embedder(KnowledgeSettings(), lambda _: None)
     except NoModel as error:
-        pytest.skip(str(error))
+        stop = pytest.fail if os.environ.get("REQUIRE_SEARCH_MODEL") else pytest.skip
+        stop(str(error))
 
 
 @pytest.fixture

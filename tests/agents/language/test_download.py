@@ -10,7 +10,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from agents.language.download import FILES, cached_model
+from agents.language.download import FILES, REVISION, cached_model
 
 # A process of its own, because the hub's client reads its address and its cache when it is imported.
 START = """
@@ -45,9 +45,9 @@ def start(desk, port, patience=120):
 def hub(files):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            self.data = files.get(self.path.partition("/resolve/main/")[2])
+            self.data = files.get(self.path.partition(f"/resolve/{REVISION}/")[2])
             self.send_response(404 if self.data is None else 200)
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", REVISION)
             self.send_header("ETag", hashlib.sha256(self.data or b"").hexdigest())
             self.send_header("Content-Length", str(len(self.data or b"")))
             self.end_headers()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from agents.language.download import FILES, REVISION
 from desk.doctor import record, resources
 from desk.doctor.checkup import checkup
 from desk.home import Home
@@ -98,7 +99,7 @@ def test_a_missing_search_model_is_a_note_and_a_broken_one_a_fault(desk, tmp_pat
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     assert resources.search_model(desk.home).startswith("Not here yet")
     model = tmp_path / "hub/models--Xenova--all-MiniLM-L6-v2"
-    for name in ("refs/main", "snapshots/abc/onnx/model_quantized.onnx", "snapshots/abc/tokenizer.json"):
+    for name in (f"snapshots/{REVISION}/{file}" for file in FILES):
         (model / name).parent.mkdir(parents=True, exist_ok=True)
         (model / name).write_text("abc")
     assert f"delete {model}" in fault(desk, "search model")
