@@ -15,7 +15,7 @@ from desk.views import ticket_json
 from tickets.audit.output import replacing
 from tickets.mail import compose
 from tickets.models import Direction, Message, Ticket
-from tickets.operations import threads
+from tickets.operations import duplicates
 from tickets.store import Store
 from tickets.store.export import is_erased, unmerged_tickets
 from tickets.store.journal import ERASED
@@ -75,7 +75,7 @@ def _letters(store: Store, ticket_id: int) -> Iterator[Letter]:
         raw, files = store.journal.resolve([added.fields["raw"], added.fields["files"]])
         kept = [(file, data) for file, data in zip(message.attachments, files, strict=False) if data is not ERASED]
         message = message.model_copy(update={"attachments": [file for file, _ in kept]})
-        origin = threads.origin(store, added.seq)
+        origin = duplicates.origin(store, added.seq)
         yield Letter(message, None if raw is ERASED else raw, [data for _, data in kept], origin)
 
 

@@ -110,6 +110,10 @@ class Arrival:
     """The conversation is closed in its source."""
     unfinished: bool = False
     """It ends a conversation in which the team spoke last, and which its source still counts as the team's work."""
+    waiting: bool = False
+    """Its source says that the team has answered, though the answer is not in the file."""
+    unreadable: str = ""
+    """Why its body could not be read, as when it is encrypted."""
     inbox: str = DEFAULT_INBOX
     """The inbox that it was fetched from, or is imported into."""
 

@@ -1,5 +1,7 @@
 """Imports files and folders into a desk."""
 
+import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +13,8 @@ from tickets.importers.base import Options, Readings, Rejection, Source, rereada
 from tickets.importers.dates import Order
 from tickets.models import Arrival
 from tickets.operations import intake
+from tickets.operations.intake import Receipt
+from tickets.operations.outlines import Outlines
 from tickets.settings import DeskSettings
 from tickets.store import Store
 from tickets.util.errors import DeskError
@@ -18,9 +22,12 @@ from tickets.util.errors import DeskError
 MOST_REJECTIONS = 10_000
 """Beyond these they are counted and not listed."""
 
-# A batch is one transaction: long enough to make up for its fsync, short enough that nobody notices the lock.
 _BATCH_MESSAGES = 1000
 _BATCH_BYTES = 2**22
+# A transaction is long enough to make up for its fsync, and short enough that nobody notices the lock.
+_LOCK_SECONDS = 0.25
+# Without a pause the import would win the lock again before a waiting process has woken.
+_PAUSE_SECONDS = 0.005
 
 Progress = Callable[[int], object]
 """Is told how many bytes of all the files are done."""
@@ -45,24 +52,60 @@ def import_paths(
     progress: Progress = lambda done: None,
 ) -> Report:
     """Commits as it goes. What is stored already counts as a duplicate, so an interrupted import can be run again."""
-    report, unlisted = Report(), 0
-    reader = _Reader(Options(settings, columns or {}, date_order))
+    writer = _Writer(store, settings, history)
+    reader = _FileReader(Options(settings, columns or {}, date_order))
     for batch in _batches(reading for path in paths for reading in reader.read(path)):
-        with store.transaction(), store.messages.indexed_together():
-            for reading in batch:
-                if isinstance(reading, Arrival):
-                    outcome = intake.receive(store, settings, reading, imported=True, history=history)
-                    report.tickets += outcome is intake.Outcome.OPENED
-                    report.messages += outcome is not intake.Outcome.DUPLICATE
-                    report.duplicates += outcome is intake.Outcome.DUPLICATE
-                elif len(report.rejected) < MOST_REJECTIONS:
-                    report.rejected.append(reading)
-                else:
-                    unlisted += 1
+        writer.write(batch)
         progress(reader.done)
-    if unlisted:
-        report.rejected.append(Rejection("the rest", f"{unlisted:,} more were rejected, too many to list."))
-    return report
+    if writer.unlisted:
+        writer.report.rejected.append(
+            Rejection("the rest", f"{writer.unlisted:,} more were rejected, too many to list.")
+        )
+    return writer.report
+
+
+class _Writer:
+    """Stores what was read, in transactions so short that operators and the service can write in between."""
+
+    def __init__(self, store: Store, settings: DeskSettings, history: bool) -> None:
+        self.report = Report()
+        self.unlisted = 0
+        self._store = store
+        self._settings = settings
+        self._history = history
+        self._outlines = Outlines(store)
+        self._head = store.journal.head()
+
+    def write(self, batch: list[Arrival | Rejection]) -> None:
+        waiting = deque(batch)
+        while waiting:
+            self._write_some(waiting)
+            if waiting:
+                time.sleep(_PAUSE_SECONDS)
+
+    def _write_some(self, waiting: deque[Arrival | Rejection]) -> None:
+        store = self._store
+        with store.transaction(), store.messages.indexed_together():
+            deadline = time.monotonic() + _LOCK_SECONDS
+            if store.journal.head() != self._head:
+                self._outlines = Outlines(store)  # Someone else has written, and may have merged or erased.
+            while waiting and time.monotonic() < deadline:
+                self._take(waiting.popleft())
+            self._head = store.journal.head()
+
+    def _take(self, reading: Arrival | Rejection) -> None:
+        report = self.report
+        if isinstance(reading, Arrival):
+            receipt = intake.receive(
+                self._store, self._settings, reading, imported=True, history=self._history, outlines=self._outlines
+            )
+            report.tickets += receipt is Receipt.OPENED
+            report.messages += receipt is not Receipt.DUPLICATE
+            report.duplicates += receipt is Receipt.DUPLICATE
+        elif len(report.rejected) < MOST_REJECTIONS:
+            report.rejected.append(reading)
+        else:
+            self.unlisted += 1
 
 
 @contextmanager
@@ -111,7 +154,7 @@ def _files(path: Path, *, sort_mail: bool = True, above: tuple[Path, ...] = ()) 
         yield Rejection(str(path), f"{error.strerror}.")
 
 
-class _Reader:
+class _FileReader:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._finished = 0

@@ -32,16 +32,22 @@ class Participants:
         self._opener: str | None = None
         """The first From. It may be a contact form's, shared by everyone who uses the form."""
 
+    def includes_writer(self, mail: Mail) -> bool:
+        if mail.automated or mail.direction is not Direction.IN:
+            return True
+        sender, answer_to = mail.sender.lower(), mail.answer_to.lower()
+        opens = self._opener is None and answer_to == self._customer
+        is_opener = sender == self._opener and answer_to in (sender, self._customer)
+        return opens or is_opener or sender == self._customer or {sender, answer_to} <= self._people
+
     def admit(self, mail: Mail) -> bool:
+        """Adds the people whom the message names, unless it is a stranger's. Returns whether it is no stranger's."""
+        if not self.includes_writer(mail):
+            return False
         if mail.automated or mail.direction is Direction.NOTE:
             return True
-        if mail.direction is Direction.IN:
-            sender, answer_to = mail.sender.lower(), mail.answer_to.lower()
-            if self._opener is None and answer_to == self._customer:
-                self._opener = sender
-            is_opener = sender == self._opener and answer_to in (sender, self._customer)
-            if not (is_opener or sender == self._customer or {sender, answer_to} <= self._people):
-                return False
+        if self._opener is None and mail.direction is Direction.IN and mail.answer_to.lower() == self._customer:
+            self._opener = mail.sender.lower()
         copied = (address.lower() for address in (mail.answer_to, *mail.to, *mail.cc))
         self._people.update(address for address in copied if address != self._opener)
         return True

@@ -2,10 +2,12 @@
 
 The cursor moves in the transaction that stores the mail, so a crash neither loses nor repeats one. What the folder
 holds at the first connection is its past, and is only fingerprinted. When the server renumbers the folder, all of it
-is read again: the past is known by those fingerprints, and the rest by intake's own.
+is read again: the past is known by those fingerprints, and the rest by intake's own. Old mail that is moved
+into the folder gets a new UID too, and is known by when it reached the server.
 """
 
 import logging
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -20,6 +22,7 @@ from tickets.settings import DeskSettings
 from tickets.store import Store, mailboxes
 from tickets.store.faults import StoreFault
 from tickets.store.mailboxes import Cursor
+from tickets.util import clock
 from tickets.util.errors import DeskError
 
 log = logging.getLogger(__name__)
@@ -27,6 +30,7 @@ log = logging.getLogger(__name__)
 _MAILS_A_ROUND = 25
 _PAST_A_ROUND = 500
 _TRIES = 3
+_CLOCK_SKEW_SECONDS = 3600
 
 
 class Collector:
@@ -81,9 +85,8 @@ class Collector:
         listings = {listing.uid: listing for listing in mailbox.listings(uids)} if uids else {}
         for uid in uids:
             listing = listings.get(uid) or Listing(uid, 0, b"")
-            is_past = uid <= cursor.renumbered_through and mailboxes.is_past(store, _fingerprint(store, listing))
-            arrival, fault = (None, "") if is_past else self._read(mailbox, listing)
-            self._keep(store, replace(cursor, last_uid=uid), arrival, fault)
+            arrival, fault = (None, "") if _was_there(store, cursor, listing) else self._read(mailbox, listing)
+            self._keep(store, replace(cursor, last_uid=uid), arrival, fault, is_old=_is_old(cursor, listing))
         return len(uids)
 
     def _cursor(self, store: Store, uidvalidity: int, top: int) -> Cursor:
@@ -100,10 +103,10 @@ class Collector:
             cursor = mailboxes.cursor(store, name)
             if cursor is None:
                 log.info("First connection to %s: the mail that is there already will not be answered.", folder)
-                cursor = Cursor(name, numbering, past_through=top)
+                cursor = Cursor(name, numbering, past_through=top, connected_at=clock.now().timestamp())
             elif cursor.numbering != numbering or cursor.last_uid > top:
                 log.info("The server has renumbered %s, which will be read again.", folder)
-                cursor = Cursor(name, numbering, renumbered_through=top)
+                cursor = Cursor(name, numbering, renumbered_through=top, connected_at=cursor.connected_at)
             mailboxes.save(store, cursor)
         return cursor
 
@@ -127,14 +130,14 @@ class Collector:
         except Exception as error:
             return salvage(raw), _why(error)
 
-    def _keep(self, store: Store, cursor: Cursor, arrival: Arrival | None, fault: str) -> None:
+    def _keep(self, store: Store, cursor: Cursor, arrival: Arrival | None, fault: str, *, is_old: bool = False) -> None:
         arrival = arrival and replace(arrival, inbox=self._inbox)
         try:
             with store.transaction():
                 if arrival and fault:
                     intake.receive_unreadable(store, self._desk, arrival, fault)
                 elif arrival:
-                    intake.receive(store, self._desk, arrival)
+                    intake.receive(store, self._desk, arrival, imported=is_old, history=is_old)
                 mailboxes.save(store, cursor)
         except StoreFault:
             raise
@@ -142,6 +145,20 @@ class Collector:
             if fault or arrival is None:
                 raise
             self._keep(store, cursor, salvage(arrival.raw or b""), _why(error))
+
+
+def _was_there(store: Store, cursor: Cursor, listing: Listing) -> bool:
+    """Whether the folder held this mail at the first connection."""
+    # Without a date, a new mail can have just the header of an earlier one.
+    is_dated = re.search(rb"(?im)^date:", listing.header) is not None
+    may_be_past = is_dated or listing.uid <= cursor.renumbered_through
+    return may_be_past and mailboxes.is_past(store, _fingerprint(store, listing))
+
+
+def _is_old(cursor: Cursor, listing: Listing) -> bool:
+    """Whether it reached the server before the first connection, and so was moved here from another folder."""
+    received = listing.received_at
+    return received is not None and received.timestamp() < cursor.connected_at - _CLOCK_SKEW_SECONDS
 
 
 def _why(error: Exception) -> str:

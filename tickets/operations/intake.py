@@ -11,8 +11,10 @@ from tickets.lifecycle import Move, Status
 from tickets.mail.conversation import customer, topic
 from tickets.mail.reading import inline_answers
 from tickets.models import DEFAULT_INBOX, Arrival, Direction, Escalation, Mail, Reason, Ticket
-from tickets.operations import filing, steps, threads
+from tickets.operations import duplicates, filing, steps, threads
+from tickets.operations.outlines import Outline, Outlines
 from tickets.operations.threads import Thread
+from tickets.operations.triage import UNSETTLED
 from tickets.settings import DeskSettings
 from tickets.store import Store
 from tickets.store.journal import Entry
@@ -23,54 +25,70 @@ MOST_REPLIES_A_DAY = 10
 """To one address. Beyond it only a person answers, which ends a loop with a responder that carries no marks."""
 
 _ANSWERED = (Status.WAITING, Status.RESOLVED, Status.PARKED)
-_ONLY_A_PERSON_SETTLES = (Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED)
 
 
-class Outcome(Enum):
+class Receipt(Enum):
     OPENED = auto()
     JOINED = auto()
     DUPLICATE = auto()
 
 
 def receive(
-    store: Store, settings: DeskSettings, arrival: Arrival, *, imported: bool = False, history: bool = False
-) -> Outcome:
-    """`history` files the message without giving anyone work."""
+    store: Store,
+    settings: DeskSettings,
+    arrival: Arrival,
+    *,
+    imported: bool = False,
+    history: bool = False,
+    outlines: Outlines | None = None,
+) -> Receipt:
+    """Stores the message on its ticket. `history` gives nobody work. An import keeps one `outlines` throughout."""
     arrival = _sort_out_our_own(settings, arrival, imported=imported)
+    outlines = outlines or Outlines(store)
     with store.transaction():
-        identity = threads.identity(store, arrival)
-        if (ticket_id := threads.holder(store, arrival, identity)) is not None:
-            threads.remember_duplicate(store, ticket_id, arrival)
+        identity = duplicates.identify(store, settings, arrival)
+        fingerprint = identity.fingerprints[0]
+        if identity.held_by is not None:
+            threads.remember_duplicate(store, identity.held_by, arrival)
             if imported and not history:
-                _follow_the_source(store, ticket_id, arrival, identity)
-            return Outcome.DUPLICATE
-        thread = threads.find(store, settings, arrival)
+                _follow_the_source(store, identity.held_by, arrival, fingerprint, outlines)
+            return Receipt.DUPLICATE
+        thread = threads.find(store, settings, arrival, outlines)
         if thread:
-            arrival = replace(arrival, mail=inline_answers.unfolded(arrival.mail, thread.conversation))
-            ticket_id = _join(store, settings, thread, arrival, identity, imported=imported, history=history).id
+            arrival = replace(arrival, mail=inline_answers.unfolded(arrival.mail, thread.outline.last_mailed))
+            ticket_id = _join(store, settings, thread, arrival, fingerprint, imported=imported, history=history).id
         elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
-            return Outcome.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
+            return Receipt.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
         else:
-            ticket_id = _open(store, settings, arrival, identity, imported=imported, closed=history or arrival.closed)
-        threads.remember(store, ticket_id, arrival, identity)
+            closed = history or arrival.closed
+            ticket_id = _open(store, settings, arrival, fingerprint, imported=imported, closed=closed)
+        threads.remember(store, ticket_id, arrival, identity.fingerprints)
+        if arrival.unreadable and not history:
+            _escalate_unreadable(store, store.tickets.get(ticket_id), arrival)
         if not imported:
             _stop_a_loop(store, store.tickets.get(ticket_id), arrival.mail)
         elif not history and (thread or arrival.unfinished):
-            _follow_the_source(store, ticket_id, arrival, identity)
-    return Outcome.JOINED if thread else Outcome.OPENED
+            _follow_the_source(store, ticket_id, arrival, fingerprint, outlines)
+    return Receipt.JOINED if thread else Receipt.OPENED
 
 
-def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, why: str) -> Outcome:
+def receive_unreadable(store: Store, settings: DeskSettings, arrival: Arrival, why: str) -> Receipt:
     """Puts what is left of a mail that could not be read before a person, in a ticket of its own."""
     with store.transaction():
-        identity = threads.identity(store, arrival)
-        if store.messages.recognise(identity) is not None:
-            return Outcome.DUPLICATE
-        ticket_id = _open(store, settings, arrival, identity, imported=False, closed=False)
-        threads.remember(store, ticket_id, arrival, identity)
+        identity = duplicates.identify(store, settings, arrival)
+        if identity.held_by is not None:
+            return Receipt.DUPLICATE
+        ticket_id = _open(store, settings, arrival, identity.fingerprints[0], imported=False, closed=False)
+        threads.remember(store, ticket_id, arrival, identity.fingerprints)
         unreadable = Escalation(reason=Reason.UNREADABLE, detail=why)
         steps.escalate(store, store.tickets.get(ticket_id), actors.INTAKE, unreadable)
-    return Outcome.OPENED
+    return Receipt.OPENED
+
+
+def _escalate_unreadable(store: Store, ticket: Ticket, arrival: Arrival) -> None:
+    """Keeps the workers from answering a mail of which they could read only the subject."""
+    if ticket.status is Status.NEW and _is_from_customer(arrival.mail):
+        steps.escalate(store, ticket, actors.INTAKE, Escalation(reason=Reason.UNREADABLE, detail=arrival.unreadable))
 
 
 def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: bool) -> Arrival:
@@ -89,12 +107,15 @@ def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: boo
 
 
 def _open(
-    store: Store, settings: DeskSettings, arrival: Arrival, identity: bytes, *, imported: bool, closed: bool
+    store: Store, settings: DeskSettings, arrival: Arrival, fingerprint: bytes, *, imported: bool, closed: bool
 ) -> int:
     """The ticket is written once, in the status that its first message gives it: an import opens thousands a second."""
     mail, message_id = arrival.mail, store.messages.next_id()
     name = mail.reply_to_name if mail.reply_to else mail.sender_name
-    status = lifecycle.after(Status.NEW, Move.CLOSE if closed else _move(mail) or Move.PARK)
+    move = _move(mail) or Move.PARK
+    if arrival.waiting and move is Move.REOPEN:
+        move = Move.ANSWER
+    status = lifecycle.after(Status.NEW, Move.CLOSE if closed else move)
     address = customer(settings, mail)
     inbox = filing.inbox_of(settings, mail, arrival.inbox)
     ticket_id = store.tickets.insert(
@@ -107,12 +128,12 @@ def _open(
         created_at=_written_at(mail),
         updated_at=_written_at(mail) if closed else clock.now(),
         due_at=_due(settings, mail),
-        timer_at=_end_of_patience(settings) if status is Status.WAITING else None,
+        timer_at=_resolve_at(settings) if status is Status.WAITING else None,
         last_message_id=message_id if _is_from_customer(mail) else 0,
     )
     raw, files = None if arrival.raw is None else Content(arrival.raw), [Content(data) for data in arrival.files]
     added = events.MessageAdded(
-        message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files, identity.hex()
+        message_id, mail.direction, mail.automated, imported, Content.of(mail), raw, files, fingerprint.hex()
     )
     store.messages.insert(store.journal.append(ticket_id, actors.INTAKE, added, status), mail)
     if inbox != DEFAULT_INBOX:
@@ -127,42 +148,42 @@ def _join(
     settings: DeskSettings,
     thread: Thread,
     arrival: Arrival,
-    identity: bytes,
+    fingerprint: bytes,
     *,
     imported: bool,
     history: bool,
 ) -> Ticket:
     ticket, mail = thread.ticket, arrival.mail
-    is_news = not history and not (imported and _is_old_news(thread, arrival))
+    is_news = not history and not (imported and _is_old_news(thread.outline, arrival))
     if is_news and not arrival.closed and _is_from_customer(mail):
-        return _reopen(store, settings, thread, arrival, identity, imported=imported)
+        return _reopen(store, settings, thread, arrival, fingerprint, imported=imported)
     replies = is_news and not arrival.closed and _move(mail) is Move.ANSWER
     closes = is_news and arrival.closed and not mail.automated
     bounces = is_news and not arrival.closed and mail.bounce and ticket.status is not Status.PARKED
     if replies or closes or bounces:
         ticket = steps.void_approval(store, ticket, actors.INTAKE, "new_message")
-    ticket, message_id = _add(store, ticket, arrival, identity, Move.ANSWER if replies else None, imported=imported)
+    ticket, message_id = _add(store, ticket, arrival, fingerprint, Move.ANSWER if replies else None, imported=imported)
     if closes and ticket.status not in (Status.RESOLVED, Status.SENDING):
         ticket = steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
-    if _is_from_customer(mail) and ticket.status in _ANSWERED and not _is_overtaken(thread, mail, Direction.IN):
+    if _is_from_customer(mail) and ticket.status in _ANSWERED and not thread.outline.has_later(mail, Direction.IN):
         ticket = steps.update(store, ticket, last_message_id=message_id)
     if (history or arrival.closed) and thread.ticket.status is Status.RESOLVED:
         # Filing the past is no activity: its row shows how old the conversation is, not when it was imported.
         ticket = steps.update(store, ticket, updated_at=max(thread.ticket.updated_at, _written_at(mail)))
     if bounces:
         return _escalate(store, ticket, Reason.DELIVERY_FAILED, "Our reply bounced.", mail)
-    return steps.update(store, ticket, draft_version=None, timer_at=_end_of_patience(settings)) if replies else ticket
+    return steps.update(store, ticket, draft_version=None, timer_at=_resolve_at(settings)) if replies else ticket
 
 
 def _reopen(
-    store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, identity: bytes, *, imported: bool
+    store: Store, settings: DeskSettings, thread: Thread, arrival: Arrival, fingerprint: bytes, *, imported: bool
 ) -> Ticket:
     mail = arrival.mail
     ticket = steps.void_approval(store, thread.ticket, actors.INTAKE, "new_message")
     due = _due(settings, mail) if ticket.status in _ANSWERED else ticket.due_at
     if thread.from_stranger:
         # A stranger takes nothing away: not the draft, nor the reason that a person already has for looking.
-        ticket, message_id = _add(store, ticket, arrival, identity, None, imported=imported)
+        ticket, message_id = _add(store, ticket, arrival, fingerprint, None, imported=imported)
         ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due)
         if ticket.status is Status.ESCALATED:
             return ticket
@@ -170,8 +191,8 @@ def _reopen(
         detail = f"{writer} answered this thread without being on it. Replies still go to {ticket.customer}, not them."
         return _escalate(store, ticket, Reason.UNKNOWN_SENDER, detail, mail)
     ticket = filing.file(store, ticket, actors.INTAKE, filing.inbox_of(settings, mail, ticket.inbox))
-    unsettled = store.tickets.escalation(ticket) if ticket.reason in _ONLY_A_PERSON_SETTLES else None
-    ticket, message_id = _add(store, ticket, arrival, identity, Move.REOPEN, imported=imported)
+    unsettled = store.tickets.escalation(ticket) if ticket.reason in UNSETTLED else None
+    ticket, message_id = _add(store, ticket, arrival, fingerprint, Move.REOPEN, imported=imported)
     ticket = steps.update(store, ticket, last_message_id=message_id, due_at=due, draft_version=None, guidance_id=None)
     if unsettled and thread.ticket.status is not Status.SENDING:
         return steps.escalate(store, ticket, actors.INTAKE, unsettled)
@@ -181,7 +202,7 @@ def _reopen(
     return ticket
 
 
-def _follow_the_source(store: Store, ticket_id: int, arrival: Arrival, identity: bytes) -> None:
+def _follow_the_source(store: Store, ticket_id: int, arrival: Arrival, fingerprint: bytes, outlines: Outlines) -> None:
     """Takes on the status that an export gives, which can change without a new message.
 
     A new message and a duplicate are judged alike, so a second import finds nothing left to do.
@@ -195,17 +216,16 @@ def _follow_the_source(store: Store, ticket_id: int, arrival: Arrival, identity:
     if ticket.status is Status.RESOLVED or store.journal.erasure(ticket_id):
         return
     latest = store.journal.latest(ticket_id, events.MessageAdded.kind)
-    if latest is None or latest.fields.get("fingerprint") != identity.hex():
+    if latest is None or latest.fields.get("fingerprint") != fingerprint.hex():
         return  # The ticket has gone on since this export was made.
-    entries, conversation = store.journal.entries(ticket_id), store.messages.conversation(ticket_id)
+    entries, outline = store.journal.entries(ticket_id), outlines.of(ticket)
     if closes:
-        if not _was_touched(entries) and not _is_old_news(Thread(ticket, conversation), arrival):
+        if not _was_touched(entries) and not _is_old_news(outline, arrival):
             steps.change(store, ticket, actors.INTAKE, events.Closed(), Move.CLOSE, draft_version=None)
     elif ticket.status in _ANSWERED and [entry.actor for entry in entries if entry.status][-1] == actors.INTAKE:
         # Left waiting, it would be resolved for the customer's silence, though the next word is the team's.
         detail = "It was still open where it was imported from, and the team wrote last, so the next step is ours."
-        asked = next((message for message in reversed(conversation) if message.from_customer), Mail())
-        _escalate(store, ticket, Reason.NO_ANSWER, detail, asked)
+        _escalate(store, ticket, Reason.NO_ANSWER, detail, outline.last_asked or Mail())
 
 
 def _was_touched(entries: list[Entry]) -> bool:
@@ -218,24 +238,13 @@ def _was_touched(entries: list[Entry]) -> bool:
     )
 
 
-def _is_old_news(thread: Thread, arrival: Arrival) -> bool:
-    """An imported message moves no ticket that has gone past it, and settles none that the mailbox is feeding."""
-    asked = [message for message in thread.conversation if message.from_customer]
-    if asked and not asked[-1].imported and (arrival.closed or arrival.mail.direction is Direction.OUT):
+def _is_old_news(outline: Outline, arrival: Arrival) -> bool:
+    """Whether the ticket has gone past this imported message, or is fed by the mailbox and so not its to settle."""
+    asked = outline.last_asked
+    if asked and not asked.imported and (arrival.closed or arrival.mail.direction is Direction.OUT):
         return True
-    return _is_overtaken(thread, arrival.mail, Direction.IN, Direction.OUT, by_imported=arrival.raw is not None)
-
-
-def _is_overtaken(thread: Thread, mail: Mail, *directions: Direction, by_imported: bool = True) -> bool:
-    """The ticket holds a later message. Clocks differ, so one that this mail answers is never later."""
-    now = clock.now()
-    return any(
-        (mail.date or now) < message.date <= now and message.message_id not in mail.references
-        for message in thread.conversation
-        if message.direction in directions
-        and (message.from_customer or message.direction is Direction.OUT)
-        and (by_imported or not message.imported)
-    )
+    is_mail = arrival.raw is not None
+    return any(outline.has_later(arrival.mail, side, count_imported=is_mail) for side in (Direction.IN, Direction.OUT))
 
 
 def _stop_a_loop(store: Store, ticket: Ticket, mail: Mail) -> None:
@@ -256,7 +265,7 @@ def _move(mail: Mail) -> Move | None:
 
 
 def _add(
-    store: Store, ticket: Ticket, arrival: Arrival, identity: bytes, move: Move | None, *, imported: bool
+    store: Store, ticket: Ticket, arrival: Arrival, fingerprint: bytes, move: Move | None, *, imported: bool
 ) -> tuple[Ticket, int]:
     return steps.add_message(
         store,
@@ -267,11 +276,11 @@ def _add(
         raw=arrival.raw,
         files=arrival.files,
         imported=imported,
-        identity=identity,
+        identity=fingerprint,
     )
 
 
-def _end_of_patience(settings: DeskSettings) -> datetime:
+def _resolve_at(settings: DeskSettings) -> datetime:
     return clock.now() + timedelta(days=settings.resolve_after_days)
 
 

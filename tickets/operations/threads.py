@@ -1,70 +1,37 @@
-"""Decides whether a message is a duplicate, and which ticket it continues."""
+"""Finds the ticket that a message continues."""
 
-import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from tickets.mail.conversation import Participants, customer, topic
+from tickets.mail.conversation import customer, topic
 from tickets.mail.reading import subjects
-from tickets.models import Arrival, Direction, Mail, Message, Ticket
+from tickets.models import Arrival, Direction, Mail, Ticket
+from tickets.operations import duplicates
+from tickets.operations.outlines import Outline, Outlines
 from tickets.settings import DeskSettings
-from tickets.store import Store, crosscheck
+from tickets.store import Store
 from tickets.util import clock
 
 SUBJECT_WINDOW = timedelta(days=30)
-_ORIGIN = re.compile(r"event-([0-9]{1,18})-[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
 class Thread:
     ticket: Ticket
-    conversation: list[Message]
+    outline: Outline
+    """Its conversation before the new message."""
     from_stranger: bool = False
     """The new message answers this thread, but its sender was never on it."""
 
 
-def _is_stranger(ticket: Ticket, conversation: list[Message], mail: Mail) -> bool:
-    participants = Participants(ticket)
-    for message in conversation:
-        participants.admit(message)
-    return not participants.admit(mail)
-
-
-def identity(store: Store, arrival: Arrival) -> bytes:
-    """What two copies of one message share."""
-    mail = arrival.mail
-    if mail.message_id:
-        return store.messages.fingerprint("mail", mail.message_id, mail.sender.lower())
-    date = clock.iso(mail.date) if mail.date else ""
-    files = [hashlib.sha256(data).hexdigest() for data in arrival.files]
-    people = (mail.sender.lower(), mail.reply_to.lower(), *(mail.to[:1] if mail.direction is Direction.OUT else ()))
-    return store.messages.fingerprint(
-        "content", arrival.source_id, *people, date, mail.subject, mail.full_text or mail.text, *files
-    )
-
-
-def origin(store: Store, seq: int) -> str:
-    """Names a message in an export by the event that wrote it. No other desk has that hash at that place."""
-    return f"event-{seq}-{crosscheck.stored_event(store, seq)[2][:16].hex()}"
-
-
-def holder(store: Store, arrival: Arrival, known_as: bytes) -> int | None:
-    """The ticket that has this message already. An export lacks some of what made its identity, such as a row's id."""
-    if named := _ORIGIN.fullmatch(arrival.source_id):
-        seq = int(named[1])
-        if 0 < seq <= store.journal.head()[0] and origin(store, seq) == arrival.source_id:
-            return store.journal.entry(seq).ticket_id
-    return store.messages.recognise(known_as)
-
-
-def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: bytes | None = None) -> None:
-    """`known_as` is its identity, if the caller has that already."""
+def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: list[bytes] | None = None) -> None:
+    """Stores what a copy of the message, or an answer to it, is recognised by. Our own replies need no `known_as`."""
     mail, fingerprint = arrival.mail, store.messages.fingerprint
-    # The first to bear a Message-ID keeps it, so that nobody can divert the answers to it by using it again.
-    own_id = [fingerprint("id", mail.message_id)] if mail.message_id else []
-    store.messages.remember(ticket_id, [known_as or identity(store, arrival), *own_id])
+    store.messages.remember(ticket_id, known_as or [duplicates.by_message_id(store, mail)])
+    if mail.message_id:
+        # The first to bear a Message-ID keeps it, so that nobody can divert the answers to it by using it again.
+        store.messages.remember(ticket_id, [fingerprint("id", mail.message_id)])
     if arrival.thread:
         store.messages.repoint(fingerprint("thread", arrival.thread), ticket_id)
     if mail.references:
@@ -74,7 +41,7 @@ def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: bytes | N
 
 
 def remember_duplicate(store: Store, ticket_id: int, arrival: Arrival) -> None:
-    """The rest of its conversation belongs where the first copy is."""
+    """Ties the rest of its conversation to the ticket that holds the first copy."""
     if arrival.thread:
         store.messages.remember(ticket_id, [store.messages.fingerprint("thread", arrival.thread)])
 
@@ -100,42 +67,47 @@ def _linked(store: Store, settings: DeskSettings, arrival: Arrival) -> Iterator[
             yield ticket_id, key[0] == "thread"
 
 
-def find(store: Store, settings: DeskSettings, arrival: Arrival) -> Thread | None:
-    """By the source's own thread, then by references, then by sender and subject."""
+def find(store: Store, settings: DeskSettings, arrival: Arrival, outlines: Outlines) -> Thread | None:
+    """Returns its thread: by the source's own name for it, then by references, then by sender and subject."""
     mail = arrival.mail
     for ticket_id, is_vouched_for in _linked(store, settings, arrival):
         ticket = store.tickets.survivor(ticket_id)
         if store.journal.erasure(ticket.id):
             continue
-        conversation = store.messages.conversation(ticket.id)
+        outline = outlines.of(ticket)
         if is_vouched_for:
-            return Thread(ticket, conversation)
-        if mail.direction is Direction.OUT and _is_to_others(settings, ticket, conversation, mail):
+            return Thread(ticket, outline)
+        if mail.direction is Direction.OUT and _is_to_others(settings, outline, mail):
             continue
-        if not _is_stranger(ticket, conversation, mail):
-            return Thread(ticket, conversation)
+        if outline.participants.includes_writer(mail):
+            return Thread(ticket, outline)
         # Under another subject it is the stranger's own matter, and so is an answer to a mail that we sent to many.
-        if topic(mail.subject) == topic(ticket.subject) and conversation[0].from_customer:
-            return Thread(ticket, conversation, from_stranger=True)
-    return _by_subject(store, settings, mail) if arrival.raw is not None else None
+        if topic(mail.subject) == topic(ticket.subject) and outline.is_opened_by_customer:
+            return Thread(ticket, outline, from_stranger=True)
+    return _by_subject(store, settings, mail, outlines) if arrival.raw is not None else None
 
 
-def _is_to_others(settings: DeskSettings, ticket: Ticket, conversation: list[Message], mail: Mail) -> bool:
-    """The team passed the thread on to a third party, such as a supplier."""
-    on_thread = {address.lower() for message in conversation for address in (message.answer_to, *message.cc)}
+def _is_to_others(settings: DeskSettings, outline: Outline, mail: Mail) -> bool:
+    """Whether the team passed the thread on to a third party, such as a supplier."""
     recipients = {address.lower() for address in (*mail.to, *mail.cc) if not settings.is_ours(address)}
-    return bool(recipients) and recipients.isdisjoint(on_thread | {ticket.customer})
+    return bool(recipients) and recipients.isdisjoint(outline.addresses)
 
 
-def _by_subject(store: Store, settings: DeskSettings, mail: Mail) -> Thread | None:
+def _by_subject(store: Store, settings: DeskSettings, mail: Mail, outlines: Outlines) -> Thread | None:
     person, about = customer(settings, mail), topic(mail.subject)
     found = store.tickets.latest_on_topic(person, about) if person and about else None
+    if found is None:
+        return None
     # Without a "Re:" it is a new mail that happens to be called "Help" as well.
-    if found is None or not (subjects.is_reply(mail.subject) or mail.references):
+    is_reply = subjects.is_reply(mail.subject) or mail.references
+    if not (is_reply or _came_by_two_routes(store, found, mail)):
         return None
     ticket = store.tickets.survivor(found.id)
-    conversation = store.messages.conversation(ticket.id)
-    is_recent = abs((mail.date or clock.now()) - conversation[-1].date) <= SUBJECT_WINDOW
-    if not is_recent or _is_stranger(ticket, conversation, mail):
-        return None
-    return Thread(ticket, conversation)
+    outline = outlines.of(ticket)
+    is_recent = abs((mail.date or clock.now()) - outline.last_date) <= SUBJECT_WINDOW
+    return Thread(ticket, outline) if is_recent and outline.participants.includes_writer(mail) else None
+
+
+def _came_by_two_routes(store: Store, ticket: Ticket, mail: Mail) -> bool:
+    """Whether the ticket has this Message-ID already, as when a list adds its footer to a second copy."""
+    return bool(mail.message_id) and store.messages.recognise(duplicates.by_message_id(store, mail)) == ticket.id

@@ -13,7 +13,8 @@ from tickets.util import clock
 from tickets.util.errors import Refused
 
 _OPEN = (Status.NEW, Status.WORKING, Status.REVIEW, Status.ESCALATED, Status.SNOOZED)
-_UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED}
+UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED}
+"""A mail or an action went wrong, and only a person can put that right."""
 
 
 def close(store: Store, ticket_id: int, actor: str) -> Ticket:
@@ -64,8 +65,9 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
             raise Refused("Only one customer's tickets can be merged, or one would be sent the other's mail.")
         if Status.SENDING in (source.status, survivor.status):
             raise Refused("A reply is being sent; undo it or wait for it, then merge.")
-        if {source.reason, survivor.reason} & _UNSETTLED:
+        if {source.reason, survivor.reason} & UNSETTLED:
             raise Refused("A mail or an action on one of these tickets went wrong; settle that first, then merge.")
+        survivor = _inherit_triage(store, source, survivor, actor)
         merged = events.Merged(source.id, survivor.id)
         closing = None if source.status is Status.RESOLVED else Move.CLOSE
         steps.change(store, source, actor, merged, closing, merged_into=survivor.id, draft_version=None)
@@ -81,6 +83,19 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
             taken = Escalation(reason=Reason.TAKEN_OVER, detail=f"Ticket {source.id} was merged in; {owner} has it.")
             return steps.update(store, steps.escalate(store, survivor, actor, taken), owner=owner)
         return survivor
+
+
+def _inherit_triage(store: Store, source: Ticket, survivor: Ticket, actor: str) -> Ticket:
+    """Gives the survivor all tags, an assignee if it has none, the higher priority and the earlier due time."""
+    if not set(source.tags) <= set(survivor.tags):
+        survivor = tag(store, survivor.id, actor, [*survivor.tags, *source.tags])
+    if source.assignee and not survivor.assignee:
+        survivor = assign(store, survivor.id, actor, source.assignee)
+    if source.priority > survivor.priority:
+        survivor = prioritise(store, survivor.id, actor, source.priority)
+    # The due time of a ticket that has had its answer was met, and binds nobody.
+    owed = [ticket.due_at for ticket in (source, survivor) if ticket.status in _OPEN]
+    return steps.update(store, survivor, due_at=min(owed, default=survivor.due_at))
 
 
 def assign(store: Store, ticket_id: int, actor: str, assignee: str | None) -> Ticket:

@@ -10,7 +10,7 @@ from typing import Self
 from sqlite_utils import Database
 from sqlite_utils.utils import sqlite3
 
-from tickets.store import schema
+from tickets.store import schema, words
 from tickets.store.actions import Actions
 from tickets.store.approvals import Approvals
 from tickets.store.drafts import Drafts
@@ -51,6 +51,7 @@ class Store:
     def _prepare(self) -> None:
         for pragma in ("foreign_keys = on", "synchronous = full", "secure_delete = on"):
             self.db.execute(f"PRAGMA {pragma}")
+        words.register(self.db)
         if not schema.is_current(self.db):
             with self.write_lock():
                 self.db.enable_wal()

@@ -111,6 +111,14 @@ _MESSAGE_DATES = f"""
     WHERE abs(date - strftime('%s', coalesce({_said("date")}, {_field("at")}))) > 2
 """
 
+# A ticket is as old as its first event, or as the message in that event if that is older.
+_CREATION_TIMES = f"""
+    SELECT tickets.id, 0 FROM tickets
+    JOIN events ON events.seq = (SELECT min(seq) FROM events WHERE ticket_id = tickets.id)
+    LEFT JOIN messages ON kind = 'message_added' AND messages.id = {_field("message_id")}
+    WHERE abs(created_at - min(coalesce(date, 1e12), strftime('%s', {_field("at")}) + 0)) > 60
+"""
+
 _DRAFTS = _differing(
     f"""
     SELECT ticket_id, {_field("version")} AS key, seq, {_field("draft.content")}, {_field("actor")}
@@ -263,6 +271,7 @@ _CHECKS = [
     ("Action {key} of ticket {ticket} is not as the journal has it.", _ACTIONS),
     ("The state or time of action {key} of ticket {ticket} is not as the journal has it.", _ACTION_STATES),
     ("Ticket {ticket} is in only one of the tickets table and the journal.", _TICKETS),
+    ("When ticket {ticket} was opened is not as the journal has it.", _CREATION_TIMES),
     ("The status of ticket {ticket}, {key}, is not as the journal has it.", _STATUSES),
     ("The inbox of ticket {ticket}, {key}, is not as the journal has it.", _INBOXES),
     ("The escalation of ticket {ticket} is not as the journal has it.", _ESCALATIONS),
@@ -333,4 +342,8 @@ def _has_its_key(store: Store) -> bool:
     """).fetchone()
     if not re.fullmatch("[0-9A-F]{64}", store.meta.get("fingerprint_key") or ""):
         return False
-    return not sample or sample[0] == store.messages.fingerprint("mail", sample[1], sample[2].lower()).hex()
+    if sample is None:
+        return True
+    by_message_id = store.messages.fingerprint("mail", sample[1], sample[2].lower())
+    # A later mail under the same Message-ID is in the journal by its content.
+    return sample[0] == by_message_id.hex() or store.messages.recognise(by_message_id) is not None

@@ -17,10 +17,14 @@ class Drafts:
         return int(row.fetchone()[0])
 
     def insert(self, drafted: Entry) -> None:
-        self._db.execute(
-            "INSERT INTO drafts VALUES (?, ?, ?, ?, ?)",
-            (drafted.ticket_id, drafted.fields["version"], drafted.seq, drafted.content_id("draft"), drafted.actor),
-        )
+        row = {
+            "ticket_id": drafted.ticket_id,
+            "version": drafted.fields["version"],
+            "seq": drafted.seq,
+            "content_id": drafted.content_id("draft"),
+            "author": drafted.actor,
+        }
+        self._db.table("drafts").insert(row)
 
     def get(self, ticket_id: int, version: int) -> StoredDraft | None:
         row = self._db.execute(

@@ -25,8 +25,8 @@ def keep(store: Store, ticket_id: int, operator: str, edit: Edit) -> None:
         latest = store.journal.latest(ticket_id)
         if latest and latest.kind == events.Erased.kind:
             raise Refused("This customer has been erased, so nothing that you write here is kept.")
-        row = (ticket_id, operator, edit.text, edit.seen_message)
-        store.db.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", row)
+        row = {"ticket_id": ticket_id, "operator": operator, "text": edit.text, "seen_message": edit.seen_message}
+        store.db.table("edits").insert(row, replace=True)
 
 
 def drop(store: Store, ticket_id: int, operator: str) -> None:

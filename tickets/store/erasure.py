@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 
 from tickets.models import Approval, Mail
-from tickets.store import Store
+from tickets.store import Store, words
 from tickets.store.faults import StoreFault, explained
-from tickets.store.messages import words
 
 _IN = "IN (SELECT value FROM json_each(?))"
 
@@ -26,7 +25,7 @@ def content_matching(
     found = defaultdict(set)
     for content_id, ticket_id, data in store.db.execute("SELECT id, ticket_id, data FROM content"):
         holds = data.lower().__contains__
-        if any(all(map(holds, words)) for words in needles) and matches(data.decode(errors="replace")):
+        if any(all(map(holds, needle)) for needle in needles) and matches(data.decode(errors="replace")):
             found[ticket_id].add(content_id)
     return found
 
@@ -86,14 +85,14 @@ def delete_content(store: Store, ticket_id: int | None, ids: Collection[int]) ->
         if content_id in ids:
             store.db.execute(
                 "INSERT INTO message_words (message_words, rowid, words) VALUES ('delete', ?, ?)",
-                (message_id, words(mail)),
+                (message_id, words.of_mail(mail)),
             )
     store.db.execute(f"DELETE FROM content WHERE id {_IN}", _listed(ids))
 
 
 def replace_message(store: Store, message_id: int, content_id: int, mail: Mail) -> None:
     store.db.execute("UPDATE messages SET content_id = ? WHERE id = ?", (content_id, message_id))
-    store.db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, words(mail)))
+    store.db.execute("INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, words.of_mail(mail)))
 
 
 def scrub(store: Store) -> None:

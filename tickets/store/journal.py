@@ -83,7 +83,7 @@ class Journal:
         envelope = (SCHEMA_VERSION, last + 1, clock.iso(at, "milliseconds"), actor, event.kind, ticket_id, status)
         body = _encode({key: value for key, value in zip(_ENVELOPE, envelope, strict=True) if value} | fields)
         self._db.execute(
-            "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO events (seq, ticket_id, kind, body, hash) VALUES (?, ?, ?, ?, ?)",
             (last + 1, ticket_id, event.kind, body, link(previous, body.encode())),
         )
         return Entry(last + 1, at, actor, event.kind, ticket_id, status, fields)

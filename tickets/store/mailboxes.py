@@ -1,7 +1,7 @@
 """How far each IMAP folder has been read, and which mail was there before the desk."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 
 from tickets.store import Store
 
@@ -13,20 +13,21 @@ class Cursor:
     last_uid: int = 0
     past_through: int = 0
     renumbered_through: int = 0
+    connected_at: float = 0
+    """When the folder was first read, in seconds since the epoch."""
 
 
 def cursor(store: Store, name: bytes) -> Cursor | None:
-    row = store.db.execute("SELECT * FROM mailboxes WHERE name = ?", (name,)).fetchone()
-    return Cursor(*row) if row else None
+    found = [Cursor(**row) for row in store.db.table("mailboxes").rows_where("name = ?", [name])]
+    return found[0] if found else None
 
 
 def save(store: Store, cursor: Cursor) -> None:
-    store.db.execute("INSERT OR REPLACE INTO mailboxes VALUES (?, ?, ?, ?, ?)", astuple(cursor))
+    store.db.table("mailboxes").insert(asdict(cursor), replace=True)
 
 
 def remember_past(store: Store, fingerprints: Iterable[bytes]) -> None:
-    for fingerprint in fingerprints:
-        store.db.execute("INSERT OR IGNORE INTO mailbox_past VALUES (?)", (fingerprint,))
+    store.db.table("mailbox_past").insert_all([{"fingerprint": one} for one in fingerprints], ignore=True)
 
 
 def is_past(store: Store, fingerprint: bytes) -> bool:

@@ -2,32 +2,50 @@
 
 import hmac
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from sqlite_utils import Database
 
 from tickets.models import Mail, Message
+from tickets.store import words
 from tickets.store.journal import ERASED, Entry
 from tickets.store.notices import Meta
 from tickets.util import clock
 
-_CONVERSATION = """
+_COLUMNS = "messages.id, messages.ticket_id, direction, imported, date, data"
+_CONVERSATION = f"""
     WITH RECURSIVE family (id) AS (
         SELECT ? UNION SELECT tickets.id FROM tickets JOIN family ON tickets.merged_into = family.id
     )
-    SELECT messages.id, messages.ticket_id, direction, imported, date, data
+    SELECT {_COLUMNS}
     FROM family JOIN messages ON messages.ticket_id = family.id LEFT JOIN content ON content.id = content_id
+    WHERE messages.id > ?
     ORDER BY iif(imported, date, max(date) OVER (ORDER BY messages.id)) DESC, messages.id DESC LIMIT ?
 """
+_OF_FORMAT_5 = f"""
+    SELECT {_COLUMNS} FROM messages JOIN content ON content.id = content_id
+    WHERE messages.ticket_id IN (
+        SELECT id FROM tickets WHERE customer = :customer AND topic = :topic UNION SELECT value FROM json_each(:tickets)
+    ) AND messages.id <= :last AND date = coalesce(:date, date)
+    LIMIT 100
+"""
+# Spelt out, since the table API looks the table up on each call and an import makes thousands a second.
+_INSERT = """
+    INSERT INTO messages (id, ticket_id, seq, content_id, direction, imported, date) VALUES (?, ?, ?, ?, ?, ?, ?)
+"""
+_FINGERPRINT = "INTO fingerprints (fingerprint, ticket_id) VALUES (?, ?)"
 _INDEX = "INSERT INTO message_words (rowid, words) VALUES (?, ?)"
 
 
-def words(mail: Mail) -> str:
-    """What search finds a message by. A contentless index needs the same words again to forget them."""
-    return "\n".join((mail.subject, mail.sender_name, mail.answer_to, mail.text))
+def _message(row: Sequence[Any]) -> Message:
+    message_id, ticket_id, direction, imported, date, data = row
+    mail = json.loads(data) if data else {"text": f"[{ERASED}]"}
+    stored = {"id": message_id, "ticket_id": ticket_id, "direction": direction, "imported": imported}
+    return Message.model_validate(mail | stored | {"date": clock.from_epoch(date)})
 
 
 class Messages:
@@ -42,11 +60,11 @@ class Messages:
     def insert(self, added: Entry, mail: Mail) -> None:
         message_id, date = added.fields["message_id"], (mail.date or added.at).timestamp()
         row = (message_id, added.ticket_id, added.seq, added.content_id("mail"), mail.direction)
-        self._db.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, added.fields["imported"], date))
+        self._db.execute(_INSERT, (*row, added.fields["imported"], date))
         if self._unindexed is None:
-            self._db.execute(_INDEX, (message_id, words(mail)))
+            self._db.execute(_INDEX, (message_id, words.of_mail(mail)))
         else:
-            self._unindexed.append((message_id, words(mail)))
+            self._unindexed.append((message_id, words.of_mail(mail)))
 
     @contextmanager
     def indexed_together(self) -> Iterator[None]:
@@ -62,20 +80,32 @@ class Messages:
         finally:
             self._unindexed = None
 
-    def conversation(self, ticket_id: int, last: int = -1) -> list[Message]:
-        """Oldest first, with the messages of the tickets merged into this one.
+    def conversation(self, ticket_id: int, last: int = -1, after: int = 0) -> list[Message]:
+        """Oldest first, with the messages of the tickets merged into this one. `after` is a message's id.
 
         Fetched mail stands in order of arrival, whatever date it claims. Imported mail stands where its date puts it.
         """
-        rows = self._db.execute(_CONVERSATION, (ticket_id, last)).fetchall()
-        return [
-            Message.model_validate(
-                (json.loads(data) if data else {"text": f"[{ERASED}]"})
-                | {"id": message_id, "ticket_id": owner, "direction": direction, "imported": imported}
-                | {"date": clock.from_epoch(date)}
-            )
-            for message_id, owner, direction, imported, date, data in reversed(rows)
-        ]
+        rows = self._db.execute(_CONVERSATION, (ticket_id, after, last)).fetchall()
+        return [_message(row) for row in reversed(rows)]
+
+    def with_fingerprint(self, ticket_id: int, fingerprint: bytes) -> Message | None:
+        """Returns the ticket's message that the journal knows by this fingerprint."""
+        row = self._db.execute(
+            f"SELECT {_COLUMNS} FROM messages JOIN events USING (seq) LEFT JOIN content ON content.id = content_id"
+            " WHERE messages.ticket_id = ? AND json_extract(body, '$.fingerprint') = ?",
+            (ticket_id, fingerprint.hex()),
+        ).fetchone()
+        return _message(row) if row else None
+
+    @cached_property
+    def last_of_format_5(self) -> int:
+        return int(self._meta.get("last_message_of_format_5") or 0)
+
+    def of_format_5(self, customer: str, topic: str, ticket_ids: list[int], date: datetime | None) -> list[Message]:
+        """Returns format 5's messages of that date, on those tickets or on the customer's about that topic."""
+        wanted = {"customer": customer, "topic": topic, "tickets": json.dumps(ticket_ids)}
+        wanted_by = {"last": self.last_of_format_5, "date": date and date.timestamp()}
+        return [_message(row) for row in self._db.execute(_OF_FORMAT_5, wanted | wanted_by).fetchall()]
 
     def seq(self, message_id: int) -> int:
         """The event that wrote the message, which also holds its raw form and its files."""
@@ -104,7 +134,7 @@ class Messages:
 
     def remember(self, ticket_id: int, fingerprints: Iterable[bytes]) -> None:
         for fingerprint in fingerprints:
-            self._db.execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", (fingerprint, ticket_id))
+            self._db.execute(f"INSERT OR IGNORE {_FINGERPRINT}", (fingerprint, ticket_id))
 
     def repoint(self, fingerprint: bytes, ticket_id: int) -> None:
-        self._db.execute("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", (fingerprint, ticket_id))
+        self._db.execute(f"INSERT OR REPLACE {_FINGERPRINT}", (fingerprint, ticket_id))

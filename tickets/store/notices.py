@@ -14,9 +14,7 @@ class Meta:
         return row[0] if row else None
 
     def set(self, key: str, value: str) -> None:
-        self._db.execute(
-            "INSERT INTO meta VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", (key, value)
-        )
+        self._db.table("meta").upsert({"key": key, "value": value})
 
     def delete(self, key: str) -> None:
         self._db.execute("DELETE FROM meta WHERE key = ?", (key,))

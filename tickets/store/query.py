@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from tickets.store.words import spelt
+
 FILTERS = ("from", "status", "worker", "reason", "tag", "assignee", "since", "is")
 
 _PART = re.compile(rf'(?:({"|".join(FILTERS)}):)?(?:"([^"]*)"?|([^\s"]*))', re.I)
@@ -22,13 +24,13 @@ class Query:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())[:_MOST_PARTS]
+    return _WORD.findall(spelt(text))[:_MOST_PARTS]
 
 
 def parse(text: str) -> Query:
     text = text.encode(errors="replace").decode()
     if number := re.fullmatch(r"\s*#([0-9]{1,18})\s*", text):
-        return Query(ticket_id=int(number[1]))
+        return Query([[number[1]]], ticket_id=int(number[1]))
     phrases: list[list[str]] = []
     filters: dict[str, list[str]] = {}
     is_unfinished = False

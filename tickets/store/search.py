@@ -11,6 +11,8 @@ from tickets.util import clock, when
 
 _FEW = 1000
 _SHORTEST_PREFIX = 3
+_LEAST_ORDER_NUMBER = 1000
+"""Smaller numbers stand in too many mails to be worth listing beside the ticket of that number."""
 _KINDS = {
     "alone": "SELECT ticket_id FROM approvals WHERE approver GLOB 'ai:*' AND +state = 'sent'",
     "task": "SELECT ticket_id FROM actions WHERE state IN ('task', 'unknown')",
@@ -38,14 +40,27 @@ def find(store: Store, text: str, limit: int) -> list[Ticket]:
     """Newest first. An empty query finds every ticket."""
     asked = query.parse(text)
     if asked.ticket_id is not None:
-        return store.tickets.where("id = ? LIMIT ?", (asked.ticket_id, limit))
+        return _by_number(store, asked, asked.ticket_id, limit)
     conditions = [_condition(store, name, values) for name, values in asked.filters.items()]
     few = _narrowest(store, conditions)
     ids = _ids(store, _match(asked, as_prefix=False), conditions, few, limit)
     # A prefix is much slower than a word, so it is tried only when the word itself does not fill the page.
     if len(ids) < limit and asked.is_unfinished and len(asked.phrases[-1][-1]) >= _SHORTEST_PREFIX:
         ids = _ids(store, _match(asked, as_prefix=True), conditions, few, limit)
+    return _newest_first(store, ids)
+
+
+def _newest_first(store: Store, ids: list[int]) -> list[Ticket]:
     return store.tickets.where("id IN (SELECT value FROM json_each(?)) ORDER BY id DESC", (json.dumps(ids),))
+
+
+def _by_number(store: Store, asked: query.Query, number: int, limit: int) -> list[Ticket]:
+    """Returns the ticket with that number, then those that mention it: #48213 may as well be an order."""
+    found = store.tickets.where("id = ?", (number,))
+    if not found or number >= _LEAST_ORDER_NUMBER:
+        mentioning = _ids(store, _match(asked, as_prefix=False), [], None, limit)
+        found += _newest_first(store, [ticket_id for ticket_id in mentioning if ticket_id != number])
+    return found[:limit]
 
 
 def _phrase(words: list[str]) -> str:
@@ -93,7 +108,7 @@ def _condition(store: Store, name: str, values: list[str]) -> _Condition:
             return _Condition("created_at >= ?", (moment.timestamp(),)) if moment else _Condition("false")
     if all(map(_is_address, values)):
         return _one_of("customer", values)
-    anywhere = " OR ".join(["instr(lower(customer || ' ' || customer_name), ?)"] * len(values))
+    anywhere = " OR ".join(["instr(spelt(customer || ' ' || customer_name), spelt(?))"] * len(values))
     return _Condition(f"({anywhere})", values, is_indexed=False)
 
 

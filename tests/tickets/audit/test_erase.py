@@ -153,7 +153,7 @@ async def test_a_refund_is_not_paid_again_after_an_erasure(desk):
 def test_a_refetch_restores_nothing_but_a_new_mail_is_a_new_ticket(desk):
     raw = audit.arrive(desk, "My xylophone.", sender=ZED)
     erase_zed(desk)
-    assert intake.receive(desk.store, desk.config.desk, parse(raw)) is intake.Outcome.DUPLICATE
+    assert intake.receive(desk.store, desk.config.desk, parse(raw)) is intake.Receipt.DUPLICATE
     assert files_holding(desk.home.path, *TRACES) == set()
     again = desk.mail("Me again.", sender=ZED, subject="Re: Help", In_Reply_To=parse(raw).mail.message_id)
     assert (again, desk.ticket(2).customer) == (2, ADDRESS)

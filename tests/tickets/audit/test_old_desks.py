@@ -54,7 +54,7 @@ def test_it_exports(old, tmp_path):
 def test_it_still_knows_its_mail_and_takes_more(old):
     desk, then = old
     refetched = parse(desk.events()[0].fields["raw"])
-    assert intake.receive(desk.store, desk.config.desk, refetched) is intake.Outcome.DUPLICATE
+    assert intake.receive(desk.store, desk.config.desk, refetched) is intake.Receipt.DUPLICATE
     assert desk.follow_up(1, "It happened again.") == 1
     audit.send(desk, 2)
     assert verify(desk.store, bytes.fromhex(then["head"])).damage == []

@@ -11,7 +11,7 @@ from itertools import pairwise
 from tickets.mail.reading import quote_markers, quotes
 from tickets.models import Direction, Mail
 
-_MESSAGES_COMPARED = 5
+MESSAGES_COMPARED = 5
 _LEAST_QUOTED = 0.8
 """The share of a message's words that makes a quote a quote of that message."""
 
@@ -27,7 +27,7 @@ def unfolded(mail: Mail, conversation: Sequence[Mail]) -> Mail:
     lines = _folded(mail)
     words = [_words(line) for line in lines]
     mailed = [message for message in conversation if message.direction is not Direction.NOTE]
-    for earlier in reversed(mailed[-_MESSAGES_COMPARED:]):
+    for earlier in reversed(mailed[-MESSAGES_COMPARED:]):
         if quote := _quote_of(earlier.text, lines, words):
             typed = _typed_into(_words(earlier.text), [(lines[number], words[number]) for number in quote])
             return mail.model_copy(update={"text": f"{mail.text}\n\n{typed}"}) if typed else mail

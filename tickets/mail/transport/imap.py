@@ -4,6 +4,8 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
@@ -31,6 +33,8 @@ class Listing:
     size: int
     header: bytes
     """Its Message-ID, From, Date and Subject."""
+    received_at: datetime | None = None
+    """When it reached the server. Moving it to another folder does not change that."""
 
 
 class Mailbox:
@@ -93,10 +97,8 @@ class Mailbox:
     def listings(self, uids: list[int]) -> list[Listing]:
         """Mail that was deleted meanwhile is left out."""
         with self._explained():
-            found = self._client.fetch(uids, ["RFC822.SIZE", _TELLING_HEADERS])
-        return [
-            Listing(uid, found[uid].get(b"RFC822.SIZE", 0), _body(found[uid]) or b"") for uid in uids if uid in found
-        ]
+            found = self._client.fetch(uids, ["RFC822.SIZE", "INTERNALDATE", _TELLING_HEADERS])
+        return [_listing(uid, found[uid]) for uid in uids if uid in found]
 
     def fetch(self, uid: int, section: str = "") -> bytes | None:
         """None if it was deleted meanwhile."""
@@ -120,6 +122,10 @@ class Mailbox:
     def close(self) -> None:
         with suppress(OSError):  # It is closed already.
             self._client.shutdown()
+
+
+def _listing(uid: int, items: dict[bytes, Any]) -> Listing:
+    return Listing(uid, items.get(b"RFC822.SIZE", 0), _body(items) or b"", items.get(b"INTERNALDATE"))
 
 
 def _body(items: dict[bytes, bytes | None]) -> bytes | None:
