@@ -83,7 +83,7 @@ def _mail(home: Home) -> Iterator[Finding]:
     states = {"ok": State.OK, "off": State.NOTE, "failed": State.FAULT}
     config = home.config
     for inbox in config.desk.inboxes:
-        for found in health.check(config.imap_of(inbox), config.smtp_of(inbox)):
+        for found in health.check(config.imap_of(inbox), config.smtp_of(inbox), home.path):
             name = found.name.lower() if inbox == DEFAULT_INBOX else f"{inbox}.{found.name.lower()}"
             if found.state == "unchecked":
                 yield _without_secret(home, name, found.detail)

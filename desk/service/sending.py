@@ -93,12 +93,16 @@ class Sender:
             outgoing = self._start(approval_id)
             return self._put_in_outbox(outgoing) if outgoing else _SKIPPED
         try:
-            secret = await asyncio.to_thread(access.secret, self._settings)
+            secret = await asyncio.to_thread(access.secret, self._settings, self._home.path)
         except access.NoSecret as missing:
             if not last_resort:
                 return Delivery(Outcome.LEFT, f"Approved, and left for the service (`desk run`) to mail. {missing}")
             outgoing = self._start(approval_id)
-            return self._not_sent(outgoing.approval, smtp.NotSent(str(missing))) if outgoing else _SKIPPED
+            if outgoing is None:
+                return _SKIPPED
+            if self._settings.signs_in:
+                return self._hold(outgoing.approval, smtp.AccountRefused(str(missing)))
+            return self._not_sent(outgoing.approval, smtp.NotSent(str(missing)))
         outgoing = self._start(approval_id)
         if outgoing is None:
             return _SKIPPED

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tickets.settings import ADDRESS, Identity, Section
 
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class ServerSettings(Section):
@@ -20,12 +20,17 @@ class ServerSettings(Section):
     """The full path of a private authority's certificate, to trust in place of the system's."""
     username: str = ""
     """The login."""
-    auth: Literal["password", "xoauth2"] = "password"
-    """Whether the secret is a `password`, or an OAuth access token (`xoauth2`)."""
+    auth: Literal["password", "google", "microsoft", "xoauth2"] = "password"
+    """`password`; `google` or `microsoft`, after `desk login`; or `xoauth2` if the secret is an access token."""
     secret_env: str = Field("", pattern=r"^\w*$")
     """The environment variable that holds the secret."""
     secret_command: str = ""
     """A command that prints the secret. It runs at every login, without a shell."""
+
+    @property
+    def signs_in(self) -> bool:
+        """Whether the secret comes from `desk login`."""
+        return bool(self.host) and self.auth in ("google", "microsoft")
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -33,11 +38,14 @@ class ServerSettings(Section):
             if self.username:
                 raise ValueError("host is missing")
             return self
-        if self.security == "none" and self.host not in _THIS_MACHINE:
+        if self.security == "none" and self.host not in THIS_MACHINE:
             raise ValueError('security = "none" is only for a server on this machine')
         if self.secret_env and self.secret_command:
             raise ValueError("set secret_env or secret_command, not both")
-        if bool(self.username) != bool(self.secret_env or self.secret_command):
+        if self.signs_in:
+            if not self.username or self.secret_env or self.secret_command:
+                raise ValueError(f'auth = "{self.auth}" needs username, and no secret_env or secret_command')
+        elif bool(self.username) != bool(self.secret_env or self.secret_command):
             raise ValueError("a login needs username, and either secret_env or secret_command")
         return self
 

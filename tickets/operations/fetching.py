@@ -57,7 +57,7 @@ class Collector:
                 # Servers drop a connection that has been open for long. A fault is one that a new connection has too.
                 log.debug("Connecting again: %s", error)
                 self.close()
-        self._mailbox = Mailbox(self._settings, access.secret(self._settings))
+        self._mailbox = Mailbox(self._settings, access.secret(self._settings, store.path.parent))
         return self._round(store, self._mailbox)
 
     def interrupt(self) -> None:

@@ -215,14 +215,17 @@ async def test_a_failing_mailbox_names_its_cause(desk, account, monkeypatch, cha
 
     assert cause in faults(desk)
     assert "not-the-secret" not in faults(desk)
-    finding = health.check(desk.config.imap, desk.config.smtp)[0]
+    finding = health.check(desk.config.imap, desk.config.smtp, desk.home.path)[0]
     assert (finding.state, cause in finding.detail) == ("failed", True)
 
 
 def test_health_without_the_secret_says_what_it_could_not_try(desk, account, monkeypatch):
-    assert [finding.state for finding in health.check(desk.config.imap, desk.config.smtp)] == ["ok", "off"]
+    assert [finding.state for finding in health.check(desk.config.imap, desk.config.smtp, desk.home.path)] == [
+        "ok",
+        "off",
+    ]
     monkeypatch.delenv("MAIL_SECRET")
-    assert health.check(desk.config.imap, desk.config.smtp)[0].state == "unchecked"
+    assert health.check(desk.config.imap, desk.config.smtp, desk.home.path)[0].state == "unchecked"
 
 
 async def test_a_silent_server_blocks_nothing_else(desk, monkeypatch):

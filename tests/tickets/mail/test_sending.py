@@ -79,7 +79,7 @@ async def test_each_way_of_connecting(desk, tmp_path, monkeypatch, options, chan
     monkeypatch.setenv("MAIL_SECRET", SECRET)
     with smtp_server(tmp_path, **options) as server:
         desk.configure(server.settings(**changed))
-        assert health.check(desk.config.imap, desk.config.smtp)[1].state == "ok"
+        assert health.check(desk.config.imap, desk.config.smtp, desk.home.path)[1].state == "ok"
         await deliver(desk, approved(desk))
     assert len(server.received) == 1
 

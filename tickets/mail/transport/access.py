@@ -19,13 +19,34 @@ class NoSecret(DeskError):
     """This process cannot get the secret. The service's may."""
 
 
-def secret(settings: ServerSettings) -> str:
+class ServicesSecret(NoSecret):
+    """The secret is meant for the service alone, so lacking it is no fault in any other process."""
+
+
+def secret(settings: ServerSettings, desk_folder: Path) -> str:
     """Empty for a server that takes no login."""
+    if settings.signs_in:
+        return _access_token(settings, desk_folder)
     if settings.secret_command:
         return _printed_by(settings.secret_command)
     if settings.secret_env and not os.environ.get(settings.secret_env):
-        raise NoSecret(f"The variable {settings.secret_env}, which holds the secret for {settings.host}, is not set.")
+        raise ServicesSecret(
+            f"The variable {settings.secret_env}, which holds the secret for {settings.host}, is not set."
+        )
     return os.environ.get(settings.secret_env, "").strip("\r\n")
+
+
+def _access_token(settings: ServerSettings, desk_folder: Path) -> str:
+    from tickets.mail.transport import oauth, tokens  # The OAuth library is slow to import.
+
+    try:
+        return oauth.access_token(settings, tokens.TokenFile(desk_folder, settings))
+    except tokens.NotOurs as error:
+        raise ServicesSecret(str(error)) from None
+    except DeskError as error:
+        raise NoSecret(str(error)) from None
+    except OSError as error:
+        raise NoSecret(f"The sign-in in {tokens.FOLDER}/ cannot be used: {error.strerror}.") from None
 
 
 def _printed_by(command: str) -> str:
@@ -57,7 +78,7 @@ def tls(settings: ServerSettings) -> ssl.SSLContext:
 
 def sasl(settings: ServerSettings, secret: str) -> str:
     """What XOAUTH2 or PLAIN sends."""
-    if settings.auth == "xoauth2":
+    if settings.auth != "password":
         return f"user={settings.username}\1auth=Bearer {secret}\1\1"
     return f"\0{settings.username}\0{secret}"
 

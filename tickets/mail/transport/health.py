@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from tickets.mail.settings import ImapSettings, ServerSettings, SmtpSettings
@@ -19,22 +20,28 @@ class Finding:
     detail: str
 
 
-def check(incoming: ImapSettings, outgoing: SmtpSettings) -> list[Finding]:
+def check(incoming: ImapSettings, outgoing: SmtpSettings, desk_folder: Path) -> list[Finding]:
     return [
-        _check("IMAP", incoming, partial(_try_imap, incoming), "No server is set, so no mail is fetched."),
-        _check("SMTP", outgoing, partial(_try_smtp, outgoing), "No server is set, so replies are saved in outbox/."),
+        _check("IMAP", incoming, desk_folder, partial(_try_imap, incoming), "No server is set, so no mail is fetched."),
+        _check(
+            "SMTP",
+            outgoing,
+            desk_folder,
+            partial(_try_smtp, outgoing),
+            "No server is set, so replies are saved in outbox/.",
+        ),
     ]
 
 
-def _check(name: str, settings: ServerSettings, attempt: Callable[[str], None], when_off: str) -> Finding:
+def _check(
+    name: str, settings: ServerSettings, desk_folder: Path, attempt: Callable[[str], None], when_off: str
+) -> Finding:
     if not settings.host:
         return Finding(name, "off", when_off)
     try:
         try:
-            secret = access.secret(settings)
-        except access.NoSecret as missing:
-            if not settings.secret_env:
-                raise
+            secret = access.secret(settings, desk_folder)
+        except access.ServicesSecret as missing:
             attempt("")
             return Finding(name, "unchecked", f"{settings.host} answers, but the login was not tried. {missing}")
         attempt(secret)

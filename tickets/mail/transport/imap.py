@@ -65,7 +65,7 @@ class Mailbox:
             return
         # A second challenge holds the details of a refusal, and wants an empty answer.
         answers = iter([access.sasl(settings, self._secret)])
-        self._client.sasl_login("XOAUTH2" if settings.auth == "xoauth2" else "PLAIN", lambda _: next(answers, ""))
+        self._client.sasl_login("PLAIN" if settings.auth == "password" else "XOAUTH2", lambda _: next(answers, ""))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -100,7 +100,7 @@ def session(settings: SmtpSettings, secret: str, domain: str | None = None) -> I
 
 def _log_in(client: smtplib.SMTP, settings: SmtpSettings, secret: str) -> None:
     # Not `client.login`, which takes only ASCII, and tries a wrong password once for each mechanism.
-    if settings.auth == "xoauth2":
+    if settings.auth != "password":
         code, words = client.docmd("AUTH", f"XOAUTH2 {access.in_base64(access.sasl(settings, secret))}")
         if code == 334:  # A refusal's details; an empty line fetches the refusal itself.
             code, words = client.docmd("")
