@@ -321,6 +321,74 @@ class ReplyFreed(Event):
     approval_id: int
 
 
+# Incidents
+
+
+@dataclass(frozen=True)
+class IncidentChanged(Event):
+    """Belongs to no ticket. The first one makes the incident."""
+
+    incident_id: int
+    state: str
+
+
+@dataclass(frozen=True)
+class IncidentNamed(Event):
+    """Belongs to no ticket."""
+
+    incident_id: int
+    title: Content
+
+
+@dataclass(frozen=True)
+class IncidentAnswered(Event):
+    """Belongs to no ticket. A person approved one text for many customers."""
+
+    incident_id: int
+    resolves: bool
+    text: Content
+    approvals: list[int]
+    earlier_reply_id: int | None
+    """The content that was the incident's reply until now."""
+
+
+@dataclass(frozen=True)
+class IncidentUndone(Event):
+    """Belongs to no ticket. The latest answer was taken back."""
+
+    incident_id: int
+    reply_id: int | None
+    """The content that is the incident's reply from now on."""
+
+
+@dataclass(frozen=True)
+class JoinedIncident(Event):
+    incident_id: int
+    message_id: int
+
+
+@dataclass(frozen=True)
+class LeftIncident(Event):
+    incident_id: int
+
+
+@dataclass(frozen=True)
+class IncidentLetter(Event):
+    """Draft `version` is this customer's copy of an incident's mail. The rest is what an undo restores."""
+
+    incident_id: int
+    version: int
+    still_open: Content | None
+    was: str
+    earlier_version: int | None
+    timer: float | None
+
+
+@dataclass(frozen=True)
+class IncidentLetterWithdrawn(Event):
+    incident_id: int
+
+
 # Delivery
 
 

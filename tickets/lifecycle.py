@@ -30,6 +30,7 @@ class Move(StrEnum):
     APPROVE = "approved"
     RESTORE = "returned to review"
     ANSWER = "marked as answered"
+    FOLLOW_UP = "followed up"
     SNOOZE = "snoozed"
     CLOSE = "closed"
 
@@ -48,6 +49,7 @@ TRANSITIONS: dict[Move, tuple[frozenset[Status], Status]] = {
     Move.APPROVE: (_WITH_A_PERSON, Status.SENDING),
     Move.RESTORE: (frozenset({Status.SENDING, Status.SNOOZED}), Status.REVIEW),
     Move.ANSWER: (_ANY, Status.WAITING),
+    Move.FOLLOW_UP: (frozenset({Status.WAITING, Status.RESOLVED}), Status.REVIEW),
     Move.SNOOZE: (_WITH_A_PERSON | {Status.SNOOZED}, Status.SNOOZED),
     Move.CLOSE: (_ANY - {Status.SENDING, Status.RESOLVED}, Status.RESOLVED),
 }

@@ -8,7 +8,7 @@ from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail import compose
 from tickets.models import Approval, ApprovalState, Arrival, Escalation, Mail, Reason, Ticket
-from tickets.operations import acting, pausing, steps, threads
+from tickets.operations import acting, incident_mail, pausing, steps, threads
 from tickets.settings import DeskSettings
 from tickets.store import Store, runners
 from tickets.util import clock
@@ -88,11 +88,13 @@ def finish(store: Store, settings: DeskSettings, outgoing: Outgoing, via: str) -
         ticket, _ = steps.add_message(store, ticket, approval.approver, outgoing.mail, raw=outgoing.raw)
         threads.remember(store, ticket.id, Arrival(outgoing.mail, outgoing.raw))
         sent = events.Sent(approval.id, approval.version, via)
-        if _is_waiting_on(store, ticket, approval):
+        if not _is_waiting_on(store, ticket, approval):
+            steps.change(store, ticket, actors.DESK, sent)
+        elif incident_mail.leaves_something_open(store, approval):
+            incident_mail.return_to_its_queue(store, ticket, approval, sent)
+        else:
             silence = clock.now() + timedelta(days=settings.resolve_after_days)
             steps.change(store, ticket, actors.DESK, sent, Move.ANSWER, draft_version=None, timer_at=silence)
-        else:
-            steps.change(store, ticket, actors.DESK, sent)
 
 
 def postpone(store: Store, approval: Approval, until: datetime, error: str) -> None:

@@ -15,6 +15,7 @@ from tickets.store.actions import Actions
 from tickets.store.approvals import Approvals
 from tickets.store.drafts import Drafts
 from tickets.store.faults import explained, refuse_if_read_only
+from tickets.store.incidents import Incidents
 from tickets.store.journal import Journal
 from tickets.store.messages import Messages
 from tickets.store.notices import Meta, Notices
@@ -47,6 +48,7 @@ class Store:
         self.drafts = Drafts(self.db)
         self.approvals = Approvals(self.db)
         self.actions = Actions(self.db, self.messages)
+        self.incidents = Incidents(self.db, self.journal, self.tickets)
 
     def _prepare(self) -> None:
         for pragma in ("foreign_keys = on", "synchronous = full", "secure_delete = on"):

@@ -257,6 +257,38 @@ _ADDRESSED = f"""
     WHERE events.ticket_id = tickets.id AND kind = 'addressed'
 """
 
+
+def _of_incident(value: str, condition: str) -> str:
+    its_own = f"ticket_id ISNULL AND {_field('incident_id')} = id"
+    return f"(SELECT {value} FROM events WHERE {its_own} AND ({condition}) ORDER BY seq DESC LIMIT 1)"
+
+
+_INCIDENT_REPLY = _of_incident(
+    f"coalesce({_field('text.content')}, {_field('reply_id')})",
+    f"kind = 'incident_undone' OR kind = 'incident_answered' AND NOT {_field('resolves')}",
+)
+_INCIDENTS = _differing(
+    f"""
+    SELECT 0 AS ticket_id, id AS key, {_of_incident(_field("state"), "kind = 'incident_changed'")},
+        {_of_incident(_field("title.content"), "kind = 'incident_named'")}, {_INCIDENT_REPLY}
+    FROM (
+        SELECT DISTINCT {_field("incident_id")} AS id FROM events WHERE ticket_id ISNULL AND kind = 'incident_changed'
+    )
+    """,
+    "SELECT 0 AS ticket_id, id AS key, state, title_id, reply_id FROM incidents",
+)
+
+_INCIDENT_TICKETS = _differing(
+    f"""
+    SELECT ticket_id, key, message_id, is_removed FROM (
+        SELECT ticket_id, {_field("incident_id")} AS key, {_field("message_id")} AS message_id,
+            kind = 'left_incident' AS is_removed, max(seq)
+        FROM events WHERE kind IN ('joined_incident', 'left_incident') GROUP BY ticket_id
+    )
+    """,
+    "SELECT ticket_id, incident_id AS key, iif(is_removed, NULL, message_id), is_removed FROM incident_tickets",
+)
+
 _QUEUE_COUNTS = _differing(
     "SELECT 0 AS ticket_id, status AS key, count(*) FROM tickets GROUP BY status",
     "SELECT 0 AS ticket_id, status AS key, tickets FROM queue_counts WHERE tickets != 0",
@@ -282,6 +314,8 @@ _CHECKS = [
     ("The customer's last message on ticket {ticket}, {key}, is not as the journal has it.", _LAST_MESSAGES),
     ("A fingerprint of ticket {ticket} is missing, so its mail could be taken in again.", _FINGERPRINTS),
     ("Whether the desk is paused, or by whom, is not as the journal has it.", _PAUSE),
+    ("Incident {key} is not as the journal has it.", _INCIDENTS),
+    ("The place of ticket {ticket} in incident {key} is not as the journal has it.", _INCIDENT_TICKETS),
     ("The count of {key} tickets is not that of the tickets table.", _QUEUE_COUNTS),
 ]
 

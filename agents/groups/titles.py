@@ -1,0 +1,54 @@
+"""Names a group of tickets in the words of one of its customers. The name is never stored, so erasure needs no step."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from agents.language.english import gist
+from agents.language.words import sentences, terms
+from tickets.mail.reading import subjects
+from tickets.models import Mail
+from tickets.store import Store
+from tickets.store.incidents import Incident
+from tickets.util.text import one_line
+
+TICKETS_READ = 20
+_LONGEST = 80
+
+
+def first_request(store: Store, ticket_id: int) -> Mail | None:
+    """Returns the customer's first message on the ticket, unless there is none or it was erased."""
+    for message in store.messages.conversation(ticket_id):
+        if message.from_customer:
+            return None if store.journal.erasure(ticket_id) else message
+    return None
+
+
+def title_of_incident(store: Store, incident: Incident) -> str:
+    """Returns the title that a person gave, or else one in its customers' words."""
+    if incident.title:
+        return incident.title
+    first = [ticket.id for ticket in store.incidents.tickets(incident.id, TICKETS_READ)]
+    return title_of_tickets(store, first) or f"Incident {incident.id}"
+
+
+def title_of_tickets(store: Store, ticket_ids: Sequence[int]) -> str:
+    requests = [first_request(store, ticket_id) for ticket_id in ticket_ids[:TICKETS_READ]]
+    lines, texts = [], []
+    for request in filter(None, requests):
+        subject, text = subjects.without_prefixes(request.subject), gist(request.text[:1000])
+        lines += [subject] if terms(subject) else sentences(text)[:1]
+        texts.append(f"{subject}\n{text}")
+    return most_typical(lines, texts)
+
+
+def most_typical(lines: Sequence[str], texts: Sequence[str]) -> str:
+    """Returns the line that says most of what the texts share, and least else."""
+    texts_with = Counter(term for text in texts for term in set(terms(text)))
+
+    def typicality(line: str) -> float:
+        own = set(terms(line))
+        shared = sum(max(texts_with[term] - 1, 0) for term in own)
+        # Two more than its length, so that a line of one common word does not win.
+        return shared / (len(own) + 2)
+
+    return one_line(max(lines, key=typicality, default=""), _LONGEST)

@@ -1,0 +1,105 @@
+"""Turns what a customer wrote into a vector, and compares such vectors."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.language.embeddings import Embed
+from agents.language.encoder import Floats
+from agents.language.english import gist
+from agents.language.words import terms
+from tickets.mail.reading import subjects
+from tickets.models import Mail
+
+MODEL_SIZE = 384
+WORDS_SIZE = 1024
+# From this likeness on, two tickets are about one thing. Words agree less than meanings do.
+_ALIKE = {MODEL_SIZE: 0.3, WORDS_SIZE: 0.18}
+# A report says what is wrong at its start, and the model's time grows with the text.
+_OPENING_WORDS = 50
+_OPENING_CHARACTERS = 500
+# A few tickets say little about what is usual at a desk, so their mean is taken with this many zeros.
+_CAUTION = 20
+
+
+def opening(mail: Mail) -> str:
+    """Returns the subject and the first words after the greeting."""
+    words = gist(mail.text[:4000]).split()[:_OPENING_WORDS]
+    text = " ".join(words)
+    if subject := subjects.without_prefixes(mail.subject):
+        text = f"{subject}. {text}"
+    return text[:_OPENING_CHARACTERS]
+
+
+def size_with(embed: Embed | None) -> int:
+    """Returns the length of the vectors that `vector_of` gives."""
+    return MODEL_SIZE if embed else WORDS_SIZE
+
+
+def vector_of(embed: Embed | None, text: str) -> Floats:
+    """Returns the search model's vector or, without the model, one of hashed terms."""
+    if embed:
+        return embed(text)
+    vector = np.zeros(WORDS_SIZE, np.float32)
+    for term in set(terms(text)):
+        checksum = zlib.crc32(term.encode())
+        vector[checksum % WORDS_SIZE] += 1 if checksum >> 31 else -1
+    return unit(vector)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Returns the vector, or each row, at length 1. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., np.newaxis]
+    scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-6))
+    return scaled
+
+
+def pack(vector: Floats) -> bytes:
+    """Returns the vector's direction at a byte a number."""
+    scale = 127 / max(float(np.abs(vector).max()), 1e-6)
+    return np.round(vector * scale).astype(np.int8).tobytes()
+
+
+def unpack(packed: Sequence[bytes], size: int) -> Floats:
+    """Returns a row for each packed vector."""
+    return unit(np.frombuffer(b"".join(packed), np.int8).reshape(-1, size).astype(np.float32))
+
+
+class Background:
+    """What a desk's tickets have in common, such as its product. Comparisons leave that out."""
+
+    def __init__(self, usual: Floats) -> None:
+        self._mean: Floats = usual.sum(axis=0) / np.float32(len(usual) + _CAUTION)
+        self.alike = _ALIKE[usual.shape[1]]
+
+    def removed_from(self, vectors: Floats) -> Floats:
+        """Returns the direction in which the vector, or each row, differs from the usual ticket."""
+        return unit(vectors - self._mean)
+
+    def direction_of(self, group: Floats) -> Floats:
+        """Returns the direction that the rows share."""
+        return unit(self.removed_from(group).sum(axis=0))
+
+    def likeness(self, vectors: Floats, direction: Floats) -> Floats:
+        """Returns `removed_from(vectors) @ direction` for rows of length 1, without copying them."""
+        squares = 1 - 2 * (vectors @ self._mean) + self._mean @ self._mean
+        cosines: Floats = (vectors @ direction - self._mean @ direction) / np.sqrt(np.maximum(squares, 1e-6))
+        return cosines
+
+
+class Signature:
+    """What the reports of one incident share, by which further reports are recognised."""
+
+    # A report must be this like the incident, against how like it the typical report is. So an incident
+    # whose reports all say the same takes in less of what is merely near it.
+    _OF_TYPICAL = 0.5
+
+    def __init__(self, background: Background, reports: Floats) -> None:
+        self._background = background
+        self._direction = background.direction_of(reports)
+        typical = float(np.median(self.likeness(reports)))
+        self.threshold = max(background.alike, self._OF_TYPICAL * typical)
+
+    def likeness(self, vectors: Floats) -> Floats:
+        return self._background.likeness(vectors, self._direction)
