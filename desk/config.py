@@ -15,6 +15,10 @@ class ScreenSettings(Section):
     """dark or light."""
     bell: bool = True
     """Ring the terminal's bell for a new escalation."""
+    first_queue: Literal["escalated", "review", "tasks"] = "escalated"
+    """The queue that the screen opens on, if it has tickets: escalated, review or tasks."""
+    keys: dict[str, str] = {}
+    """Other keys for commands, by the ids in the screen's help, as in {close = "x a", pause = ""}."""
 
 
 class Config(AgentsConfig):
