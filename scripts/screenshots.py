@@ -10,8 +10,8 @@ import resvg_py
 from desk import demo
 from desk.home import Home
 from desk.service.loop import serve
+from desk.session import Session
 from desk.tui.app import DeskApp
-from desk.tui.session import Session
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -29,7 +29,7 @@ async def main(folder: Path) -> None:
         async with app.run_test(size=(140, 42)) as pilot:
             await pilot.pause()
             save(app, "escalation")
-            app.bench.go_to(1)
+            app.workbench.go_to(1)
             await pilot.pause(0.5)
             save(app, "review")
 

@@ -1,1 +1,4 @@
-"""The screens. Only this package imports Textual."""
+"""The terminal interface. Only this package imports Textual.
+
+Its folders import in one direction: text, widgets, screens, verbs, and then the modules here.
+"""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agents.engines import spend
-from desk.tui.session import Session
+from desk.config import Config
 from tickets import events
 from tickets.lifecycle import Status
 from tickets.mail import compose
@@ -29,7 +29,7 @@ _FOR_A_PERSON = (ActionState.TASK, ActionState.UNKNOWN)
 
 
 @dataclass(frozen=True)
-class Dossier:
+class TicketDetails:
     operator: str
     ticket: Ticket
     messages: list[Message]
@@ -72,22 +72,25 @@ class Dossier:
         return self.ticket.status in (Status.REVIEW, Status.ESCALATED)
 
     @property
+    def can_be_approved(self) -> bool:
+        return self.draft is not None and self.is_with_a_person
+
+    @property
     def latest_from_customer(self) -> Message | None:
         return next((message for message in reversed(self.messages) if message.from_customer), None)
 
 
-def read(session: Session, ticket_id: int, most_messages: int) -> Dossier:
-    store, operator = session.store, session.operator
+def read_details(store: Store, config: Config, operator: str, ticket_id: int, most_messages: int) -> TicketDetails:
     with store.snapshot():
         ticket = store.tickets.get(ticket_id)
         messages = store.messages.conversation(ticket_id, most_messages + 1)
         draft, approval = store.drafts.current(ticket), store.approvals.latest(ticket_id)
-        return Dossier(
+        return TicketDetails(
             operator=operator,
             ticket=ticket,
             messages=messages[-most_messages:],
             has_earlier=len(messages) > most_messages,
-            copied=_copied(session, ticket, messages),
+            copied=_copied(store, config, ticket, messages),
             draft=draft,
             escalation=store.tickets.escalation(ticket),
             approval=approval,
@@ -99,11 +102,11 @@ def read(session: Session, ticket_id: int, most_messages: int) -> Dossier:
         )
 
 
-def _copied(session: Session, ticket: Ticket, latest: list[Message]) -> list[str]:
+def _copied(store: Store, config: Config, ticket: Ticket, latest: list[Message]) -> list[str]:
     """The whole thread is read only if it takes that to tell whether the last writer belongs on it."""
     last_writer = next((message.answer_to.lower() for message in reversed(latest) if message.from_customer), None)
-    conversation = latest if last_writer == ticket.customer else session.store.messages.conversation(ticket.id)
-    return compose.copied(session.config.desk, ticket, conversation)
+    conversation = latest if last_writer == ticket.customer else store.messages.conversation(ticket.id)
+    return compose.copied(config.desk, ticket, conversation)
 
 
 def _stopped_reply(store: Store, ticket: Ticket, approval: Approval | None) -> StoredDraft | None:

@@ -3,8 +3,11 @@
 import asyncio
 from contextlib import asynccontextmanager, closing
 
+from textual import events
+from textual.keys import _character_to_key, key_to_character
+
+from desk.session import Session
 from desk.tui.app import DeskApp
-from desk.tui.session import Session
 from tickets import actors
 from tickets.models import Draft, Escalation
 from tickets.operations import work
@@ -14,7 +17,7 @@ WIDE, NARROW = (140, 45), (80, 24)
 
 class Operator:
     def __init__(self, pilot):
-        self.pilot, self.app, self.bench = pilot, pilot.app, pilot.app.bench
+        self.pilot, self.app, self.workbench = pilot, pilot.app, pilot.app.workbench
 
     @property
     def lines(self):
@@ -26,38 +29,44 @@ class Operator:
 
     @property
     def ticket_id(self):
-        return self.bench.view.dossier and self.bench.view.dossier.ticket.id
+        return self.workbench.view.details and self.workbench.view.details.ticket.id
 
     @property
     def listed(self):
-        return [row.ticket.id for row in self.bench.inbox.rows]
+        return [row.ticket.id for row in self.workbench.tickets.inbox.rows]
 
     async def settle(self):
-        """Until every verb has finished, or is waiting on a dialog."""
-        async with asyncio.timeout(30):
-            while True:
-                await self.pilot.pause()
-                waiting_on_dialogs = len(self.app.screen_stack) - 1
-                if sum(not worker.is_finished for worker in self.app.workers) <= waiting_on_dialogs:
-                    return await self.pilot.pause()
+        """Waits until all input has had its effect, and that is drawn."""
+        async with asyncio.timeout(60):
+            handled = asyncio.Event()
+            if self.app.call_later(handled.set):
+                await handled.wait()
+                await self.app.input.drain()
+
+    async def burst(self, *keys):
+        """All the keys arrive at once, as in one packet."""
+        for key in keys:
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, key if len(key) == 1 else key_to_character(key)))
+        await self.settle()
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
-            await self.settle()
+            await self.burst(key)
 
     async def type(self, text):
-        await self.pilot.press(*text)
-        await self.settle()
+        await self.burst(*text)
 
     async def approve(self):
         """Presses y after long enough to have read the draft."""
-        self.bench.approve_pressed_at = self.bench.view.changed_at = 0.0
+        self.workbench.view.reading_since = 0.0
         await self.press("y")
 
     async def click(self, words):
         y, line = next((y, line) for y, line in enumerate(self.lines) if words in line)
-        await self.pilot.click(offset=(line.index(words), y))
+        x = line.index(words)
+        for kind in (events.MouseDown, events.MouseUp):
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
         await self.settle()
 
     async def sees(self, words, *, gone=False):
@@ -65,14 +74,14 @@ class Operator:
         for _ in range(2400):
             if (words in self.screen) != gone:
                 return
-            await self.pilot.pause(0.05)
+            await asyncio.sleep(0.05)
         raise AssertionError(f"{words!r} is {'still' if gone else 'not'} on the screen:\n{self.screen}")
 
 
 @asynccontextmanager
 async def operator(desk, name="sam", size=WIDE, service=None):
     with closing(Session(desk.home, name)) as session:
-        async with DeskApp(session, service).run_test(size=size) as pilot:
+        async with DeskApp(session, service).run_test(size=size, notifications=True) as pilot:
             person = Operator(pilot)
             await person.settle()
             yield person

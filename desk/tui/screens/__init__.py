@@ -1,1 +1,1 @@
-"""The full-screen views."""
+"""What opens over the workbench: dialogs, the replay and the overview."""

@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Horizontal, Vertical, VerticalScroll
-from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import OptionList, ProgressBar, Sparkline, Static
+from textual.widgets import Footer, OptionList, ProgressBar, Sparkline, Static
 
 from desk.stats.figures import Overview, WorkerRecord
 from desk.stats.wording import dollars, duration, percent, verdict
-from desk.tui import look
+from desk.tui.text import style
 from tickets.util.text import count
 
 
 def _card(title: str, *children: Widget) -> Widget:
     card = Vertical(*children, classes="pane card")
-    card.border_title = look.text(title)
+    card.border_title = style.text(title)
     return card
 
 
 def _figure(headline: str, note: str) -> Static:
-    return Static(look.stack([look.line(headline, "bold"), look.line(note, look.DIM)]))
+    return Static(style.stack([style.line(headline, "bold"), style.line(note, style.DIM)]))
 
 
 def _trend(values: Sequence[float]) -> Sparkline:
@@ -33,7 +32,7 @@ def _trend(values: Sequence[float]) -> Sparkline:
 def _bar(label: str, value: float, whole: float, figure: str) -> Widget:
     bar = ProgressBar(total=whole or 1, show_eta=False, show_percentage=False)
     bar.progress = value
-    name, number = Static(look.line(label), classes="name"), Static(look.line(figure, look.DIM), classes="figure")
+    name, number = Static(style.line(label), classes="name"), Static(style.line(figure, style.DIM), classes="figure")
     return Horizontal(name, bar, number, classes="bar")
 
 
@@ -41,7 +40,7 @@ def _record(record: WorkerRecord) -> list[Widget]:
     note = f"at least {percent(record.lower_bound)}; {verdict(record)}"
     return [
         _bar(record.worker, record.unedited, record.judged, f"{record.unedited} of {record.judged}"),
-        Static(look.line(note, look.GOOD if record.supports_act_alone else look.DIM).pad_left(2)),
+        Static(style.line(note, style.GOOD if record.supports_act_alone else style.DIM).pad_left(2)),
     ]
 
 
@@ -49,7 +48,8 @@ class OverviewScreen(Screen[int | None]):
     """Ends with the id of a ticket to open, if one was chosen."""
 
     BINDINGS = [
-        Binding("escape,q,S", "dismiss", show=False),
+        Binding("tab", "app.focus_next", "to the questions"),
+        Binding("escape,q,S", "dismiss", "close"),
         Binding("j", "focused.cursor_down", show=False),
         Binding("k", "focused.cursor_up", show=False),
     ]
@@ -60,8 +60,8 @@ class OverviewScreen(Screen[int | None]):
         self._figures = figures
 
     def compose(self) -> ComposeResult:
-        title = look.dotted(
-            look.text("Overview", "bold"), look.text(f"the last {len(self._figures.days)} days", look.DIM)
+        title = style.dotted(
+            style.text("Overview", "bold"), style.text(f"the last {len(self._figures.days)} days", style.DIM)
         )
         yield Static(title, id="header")
         yield VerticalScroll(
@@ -70,11 +70,7 @@ class OverviewScreen(Screen[int | None]):
             self._questions(),
             id="figures",
         )
-        hints = [
-            look.key_hint("tab", "to the questions", "app.focus_next"),
-            look.key_hint("esc", "close", "screen.dismiss"),
-        ]
-        yield Static(Content("  ").join(hints), classes="keys")
+        yield Footer(compact=True)
 
     def _trends(self) -> list[Widget]:
         figures, days = self._figures, self._figures.days
@@ -95,7 +91,7 @@ class OverviewScreen(Screen[int | None]):
                 _figure(
                     f"median {duration(first.median_seconds)}", f"nine in ten within {duration(first.p90_seconds)}"
                 ),
-                Static(look.text(f"{first.within_target:,} of {first.answered:,} on time", look.DIM)),
+                Static(style.text(f"{first.within_target:,} of {first.answered:,} on time", style.DIM)),
             ),
             _card(
                 "Model cost",
@@ -107,7 +103,7 @@ class OverviewScreen(Screen[int | None]):
     def _bars(self) -> list[Widget]:
         figures, revisions = self._figures, self._figures.revisions
         most = max(figures.escalations.values(), default=0)
-        reasons = [_bar(look.REASONS[reason], n, most, f"{n:,}") for reason, n in figures.escalations.items()]
+        reasons = [_bar(style.REASONS[reason], n, most, f"{n:,}") for reason, n in figures.escalations.items()]
         counts = (
             f"Revisions: {revisions.by_reviewer:,} by the reviewer, {revisions.by_checks:,} by checks, "
             f"{revisions.by_people:,} by people; {count(revisions.reroutes, 're-route')}.\n"
@@ -115,17 +111,17 @@ class OverviewScreen(Screen[int | None]):
         )
         records = [widget for record in figures.workers for widget in _record(record)]
         return [
-            _card("Escalations by reason", *reasons or [Static(look.text("None.", look.DIM))]),
-            _card("Drafts sent unedited", *records, Static(look.text(f"\n{counts}"))),
+            _card("Escalations by reason", *reasons or [Static(style.text("None.", style.DIM))]),
+            _card("Drafts sent unedited", *records, Static(style.text(f"\n{counts}"))),
         ]
 
     def _questions(self) -> Widget:
         title = "Questions that the help centre could not answer"
         options = [
-            look.text(f"{len(question.tickets):>3}× ", look.DIM) + look.line(question.text)
+            style.text(f"{len(question.tickets):>3}× ", style.DIM) + style.line(question.text)
             for question in self._figures.unanswered
         ]
-        return _card(title, OptionList(*options, compact=True) if options else Static(look.text("None.", look.DIM)))
+        return _card(title, OptionList(*options, compact=True) if options else Static(style.text("None.", style.DIM)))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._figures.unanswered[event.option_index].tickets[0])

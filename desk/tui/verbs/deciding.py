@@ -1,164 +1,192 @@
 """Approving a draft, sending it back, and taking a ticket from the AI or handing it back."""
 
-from __future__ import annotations
-
-import time
+from collections.abc import Callable
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from agents.workers import load_workers
-from desk.tui import look
-from desk.tui.verbs import on_desk, on_ticket
-from desk.tui.widgets.dialogs import Choose, ChooseMany, Confirm, Prompt
-from desk.views.ticket import Dossier
+from desk import approving
+from desk.tui.screens.dialogs import Choose, ChooseMany, Confirm, Prompt
+from desk.tui.text import style
+from desk.tui.verbs.registry import Group, InFooter, on_desk, on_ticket
+from desk.tui.verbs.ui import UI
+from desk.views.ticket import TicketDetails
 from tickets.lifecycle import Status
 from tickets.models import StoredDraft
 from tickets.operations import acting, review
-from tickets.store import edits
 from tickets.util.errors import Refused
 
-if TYPE_CHECKING:
-    from desk.tui.screens.workbench import Workbench
 
-GROUP = "Decide"
-# Longer than the delay before a held key starts to repeat (at most 660 ms by default), and too short to read a draft.
-READING_SECONDS = 0.75
+def _is(status: Status) -> Callable[[TicketDetails], bool]:
+    return lambda details: details.ticket.status is status
 
 
-@on_ticket("y", "approve", GROUP)
-async def approve(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("y", "approve", Group.DECIDE, footer=InFooter(10, lambda details: details.can_be_approved))
+async def approve(ui: UI, details: TicketDetails) -> None:
     """Approve the draft, and go on to the next ticket"""
-    now, pressed_before = time.monotonic(), bench.approve_pressed_at
-    bench.approve_pressed_at = now
-    if not bench.is_ticket_in_view:
-        bench.action_open()
+    # Every press starts the wait again, so a held key approves nothing after the first.
+    was_read = ui.has_had_time_to_read()
+    ui.view.restart_reading_time()
+    if ui.reveal_ticket():
         return
-    if now - max(pressed_before, bench.view.changed_at) < READING_SECONDS:
-        raise Refused("Not approved: this draft has only just appeared. Read it, then press y.")
-    session, ticket, draft = bench.session, dossier.ticket, dossier.draft
-    amount = None
-    if draft and dossier.is_with_a_person:
+    if not was_read:
+        raise Refused(f"Not approved: this draft has only just appeared. Read it, then press {ui.keys['approve']}.")
+    session, ticket, draft = ui.session, details.ticket, details.draft
+    due = None
+    if draft and details.is_with_a_person:
         due = acting.to_confirm(session.store, ticket, draft)
-        if not await _confirmed(bench, dossier, draft, str(due or "")):
+        if not await _confirmed(ui, details, draft, str(due or "")):
             return
-        amount = due.number if due else None
-    delay = timedelta(seconds=session.config.desk.undo_seconds)
-    # Version 0 never exists, so a draft that arrives between the look and the write is not approved unseen.
-    version = draft.version if draft else 0
-    await session.write(review.approve, ticket.id, session.operator, version=version, amount=amount, delay=delay)
-    if dossier.unsaved:
-        await session.write(edits.drop, ticket.id, session.operator)
-    bench.approved.append(ticket.id)
-    is_task = any(begun is None and not action.connector for action, begun in dossier.actions)
-    fate = "waits under Tasks" if is_task else "is mailed" if session.mails else "is saved in outbox/, not mailed"
-    wait = f"In {delay.total_seconds():g} s the reply {fate}. u takes it back." if delay else f"The reply {fate}."
-    bench.move_on([ticket.id], f"Approved #{ticket.id}. {wait}")
+    request = approving.Request(
+        ticket.id,
+        session.operator,
+        # Version 0 never exists, so a draft that arrives between the key and the write is not approved unseen.
+        version=draft.version if draft else 0,
+        amount=due.number if due else None,
+        delay=timedelta(seconds=session.config.desk.undo_seconds),
+        drop_unsaved_edit=True,
+    )
+    approval = await session.write(approving.approve, session.config, request)
+    ui.approvals.append(approval.id)
+    ui.tickets.move_past([ticket.id])
+    ui.view.restart_reading_time()
+    ui.tell(f"Approved #{ticket.id}. {_what_follows(ui, details)}")
 
 
-async def _confirmed(bench: Workbench, dossier: Dossier, draft: StoredDraft, amount: str) -> bool:
-    if dossier.unsaved:
-        question = look.text(f"You have an unsaved edit. Send draft {draft.version} as it stands, and drop the edit?")
-        if not await bench.ask(Confirm("Unsaved edit", question, "approve the draft")):
+def _what_follows(ui: UI, details: TicketDetails) -> str:
+    if any(begun is None and not action.connector for action, begun in details.actions):
+        fate = "waits under Tasks"
+    else:
+        fate = "is mailed" if ui.session.mails else "is saved in outbox/, not mailed"
+    if seconds := ui.session.config.desk.undo_seconds:
+        return f"In {seconds:g} s the reply {fate}. {ui.keys['undo']} takes it back."
+    return f"The reply {fate}."
+
+
+async def _confirmed(ui: UI, details: TicketDetails, draft: StoredDraft, amount: str) -> bool:
+    if details.unsaved:
+        question = style.text(f"You have an unsaved edit. Send draft {draft.version} as it stands, and drop the edit?")
+        if not await ui.ask(Confirm("Unsaved edit", question, "approve the draft")):
             return False
     if not amount:
         return True
-    to_do = [action for action, begun in dossier.actions if begun is None]
+    to_do = [action for action, begun in details.actions if begun is None]
     how = "The desk does this, and then sends the reply."
     if not all(action.connector for action in to_do):
         how = "You do this yourself, outside the desk. The reply waits under Tasks until you tick it off."
-    effects = [look.line(action.effect, "bold", 600) for action in to_do]
-    body = look.stack([*effects, look.line(f"For {dossier.ticket.customer}"), look.BLANK, look.text(how, look.DIM)])
-    return bool(await bench.ask(Confirm(f"Confirm {amount}", body, f"confirm {amount}")))
+    effects = [style.line(action.effect, "bold", 600) for action in to_do]
+    body = style.stack([*effects, style.BLANK, style.text(how, style.DIM)])
+    return bool(await ui.ask(Confirm(f"Confirm {amount}", body, f"confirm {amount}")))
 
 
-@on_desk("u", "undo", GROUP)
-async def undo(bench: Workbench) -> None:
+def _can_undo(details: TicketDetails) -> bool:
+    return details.ticket.status is Status.SENDING and not details.tasks
+
+
+@on_desk("u", "undo", Group.DECIDE, footer=InFooter(10, _can_undo))
+async def undo(ui: UI) -> None:
     """Take back your last approval, before anything leaves"""
-    current = bench.inbox.current
-    if current and current.status is Status.SENDING:
-        ticket_id = current.id
-    elif bench.approved:
-        ticket_id = bench.approved.pop()
+    details = ui.view.details
+    if details and details.approval and details.ticket.status is Status.SENDING:
+        approval = details.approval
+    elif ui.approvals:
+        approval = ui.session.store.approvals.get(ui.approvals[-1])
     else:
         raise Refused("You have approved nothing to undo.")
-    await bench.session.write(review.undo, ticket_id, bench.session.operator)
-    bench.go_to(ticket_id)
-    bench.tell(f"Undone: nothing was sent on #{ticket_id}.")
+    # The operator hears the result at once, so the screen need not report it later.
+    is_own = approval.id in ui.approvals
+    if is_own:
+        ui.approvals.remove(approval.id)
+    try:
+        await ui.session.write(review.undo, approval.ticket_id, ui.session.operator)
+    except Refused:
+        if is_own:
+            ui.approvals.insert(0, approval.id)
+        raise
+    ui.go_to(approval.ticket_id)
+    ui.tell(f"Undone: nothing was sent on #{approval.ticket_id}.")
 
 
-@on_ticket("r", "revise", GROUP)
-async def revise(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("r", "revise", Group.DECIDE, footer=InFooter(30, _is(Status.REVIEW)))
+async def revise(ui: UI, details: TicketDetails) -> None:
     """Ask the workers for a revision"""
-    session, ticket_id = bench.session, dossier.ticket.id
+    session, ticket_id = ui.session, details.ticket.id
     advice = "Say what is wrong, and the workers write it again."
     if session.config.engine.kind == "local":
         advice = "The local engine cannot rewrite. It drops this draft's sources and searches again, with your words."
-    if feedback := await bench.ask(Prompt("Ask for a revision", look.text(advice, look.DIM))):
+    if feedback := await ui.ask(Prompt("Ask for a revision", style.text(advice, style.DIM))):
         await session.write(review.request_revision, ticket_id, session.operator, feedback)
-        bench.tell(f"#{ticket_id} is back with the workers.")
+        ui.tell(f"#{ticket_id} is back with the workers.")
 
 
-@on_ticket("R", "re-route", GROUP)
-async def reroute(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("R", "re-route", Group.DECIDE, footer=InFooter(40, lambda details: details.is_with_a_person))
+async def reroute(ui: UI, details: TicketDetails) -> None:
     """Choose the workers yourself; the router can learn from it"""
-    session, ticket = bench.session, dossier.ticket
+    session, ticket = ui.session, details.ticket
     options = {
-        name: look.line(name.ljust(12), "bold").truncate(max(12, len(name) + 1), pad=True)
-        + look.line(worker.description, look.DIM)
+        name: style.line(name.ljust(12), "bold").truncate(max(12, len(name) + 1), pad=True)
+        + style.line(worker.description, style.DIM)
         for name, worker in load_workers(session.home.path / "workers").items()
     }
-    workers = await bench.ask(ChooseMany("Who should answer?", options, ticket.workers))
+    workers = await ui.ask(ChooseMany("Who should answer?", options, ticket.workers))
     if workers is not None:
         await session.write(review.reroute, ticket.id, session.operator, workers)
-        bench.tell(f"#{ticket.id} goes to {' and '.join(workers)}.")
+        ui.tell(f"#{ticket.id} goes to {' and '.join(workers)}.")
 
 
-@on_ticket("t", "take over", GROUP)
-async def take_over(bench: Workbench, dossier: Dossier) -> None:
+def _can_take_over(details: TicketDetails) -> bool:
+    return details.ticket.owner != details.operator and details.ticket.status not in (Status.SENDING, Status.SNOOZED)
+
+
+@on_ticket("t", "take over", Group.DECIDE, footer=InFooter(50, _can_take_over))
+async def take_over(ui: UI, details: TicketDetails) -> None:
     """Take over: the AI keeps out until you hand it back"""
-    await bench.session.write(review.take_over, dossier.ticket.id, bench.session.operator)
-    bench.tell(f"#{dossier.ticket.id} is yours. w writes the reply; T hands it back.")
+    await ui.session.write(review.take_over, details.ticket.id, ui.session.operator)
+    ui.tell(
+        f"#{details.ticket.id} is yours. {ui.keys['write']} writes the reply; {ui.keys['hand_back']} hands it back."
+    )
 
 
-@on_ticket("T", "hand back", GROUP)
-async def hand_back(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("T", "hand back", Group.DECIDE, footer=InFooter(35, _is(Status.ESCALATED)))
+async def hand_back(ui: UI, details: TicketDetails) -> None:
     """Hand the ticket back to the AI, clearing what escalated it"""
-    await bench.session.write(review.hand_back, dossier.ticket.id, bench.session.operator)
-    bench.tell(f"#{dossier.ticket.id} is back with the AI.")
+    await ui.session.write(review.hand_back, details.ticket.id, ui.session.operator)
+    ui.tell(f"#{details.ticket.id} is back with the AI.")
 
 
-@on_ticket("d", "task done", GROUP)
-async def tick_off(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("d", "task done", Group.DECIDE, footer=InFooter(0, lambda details: bool(details.tasks)))
+async def tick_off(ui: UI, details: TicketDetails) -> None:
     """Tick off a task that you did elsewhere, or fail it"""
-    if not dossier.tasks:
-        raise Refused(f"Ticket {dossier.ticket.id} has no open task.")
-    session, task = bench.session, dossier.tasks[0]
-    options = [look.text("It is done", look.GOOD), look.text("It was not done, and will not be", look.BAD)]
-    choice = await bench.ask(Choose("Task", options, look.line(task.action.effect, "bold", 600)))
+    if not details.tasks:
+        raise Refused(f"Ticket {details.ticket.id} has no open task.")
+    session, task = ui.session, details.tasks[0]
+    options = [style.text("It is done", style.GOOD), style.text("It was not done, and will not be", style.BAD)]
+    choice = await ui.ask(Choose("Task", options, style.line(task.action.effect, "bold", 600)))
     if choice is not None:
         await session.write(acting.close_task, task.id, session.operator, done=choice == 0)
-        bench.move_on([dossier.ticket.id] if len(dossier.tasks) == 1 else [], f"Task on #{dossier.ticket.id} closed.")
+        if len(details.tasks) == 1:
+            ui.tickets.move_past([details.ticket.id])
+        ui.tell(f"Task on #{details.ticket.id} closed.")
 
 
-@on_ticket("D", "drop action", GROUP)
-async def drop_action(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("D", "drop action", Group.DECIDE)
+async def drop_action(ui: UI, details: TicketDetails) -> None:
     """Remove an action from the draft"""
-    session, draft = bench.session, dossier.draft
+    session, draft = ui.session, details.draft
     if draft is None or not draft.actions:
         raise Refused("The draft carries no action.")
-    index = await bench.ask(Choose("Drop which action?", [look.line(action.effect) for action in draft.actions]))
+    index = await ui.ask(Choose("Drop which action?", [style.line(action.effect) for action in draft.actions]))
     if index is not None:
-        await session.write(review.drop_action, dossier.ticket.id, session.operator, index, version=draft.version)
-        bench.tell("Dropped. Check that the reply no longer speaks of it.")
+        await session.write(review.drop_action, details.ticket.id, session.operator, index, version=draft.version)
+        ui.tell("Dropped. Check that the reply no longer speaks of it.")
 
 
-@on_ticket("L", "lower amount", GROUP)
-async def lower_amount(bench: Workbench, dossier: Dossier) -> None:
+@on_ticket("L", "lower amount", Group.DECIDE)
+async def lower_amount(ui: UI, details: TicketDetails) -> None:
     """Refund or credit less than the draft proposes"""
-    session, draft = bench.session, dossier.draft
-    due = acting.to_confirm(session.store, dossier.ticket, draft) if draft else None
+    session, draft = ui.session, details.draft
+    due = acting.to_confirm(session.store, details.ticket, draft) if draft else None
     if draft is None or due is None:
         raise Refused("The draft moves no money.")
-    if amount := await bench.ask(Prompt("Lower the amount", look.text(f"How much, instead of {due}?", look.DIM))):
-        await session.write(review.lower_amount, dossier.ticket.id, session.operator, amount, version=draft.version)
-        bench.tell("Lowered. e edits the reply to say so.")
+    if amount := await ui.ask(Prompt("Lower the amount", style.text(f"How much, instead of {due}?", style.DIM))):
+        await session.write(review.lower_amount, details.ticket.id, session.operator, amount, version=draft.version)
+        ui.tell(f"Lowered. {ui.keys['edit']} edits the reply to say so.")

@@ -1,16 +1,12 @@
 """Triage: closing, snoozing, merging, assigning and labelling, for one ticket or for all that are marked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from textual.content import Content
-
-from desk.tui import look
-from desk.tui.verbs import on_ticket
-from desk.tui.widgets.dialogs import Choose, Confirm, Prompt
-from desk.views.ticket import Dossier
+from desk.tui.screens.dialogs import Choose, Confirm, Prompt
+from desk.tui.text import panes, style
+from desk.tui.verbs.registry import Group, InFooter, on_marked, on_ticket
+from desk.tui.verbs.ui import UI
+from desk.views.ticket import TicketDetails
 from tickets.lifecycle import Status
 from tickets.models import Priority, Ticket
 from tickets.operations import triage
@@ -19,121 +15,136 @@ from tickets.util import clock, when
 from tickets.util.errors import Refused
 from tickets.util.text import count
 
-if TYPE_CHECKING:
-    from desk.tui.screens.workbench import Workbench
-
-GROUP = "Sort"
 _MERGE_CHOICES = 30
 
 
-def _targets(bench: Workbench, dossier: Dossier) -> tuple[list[int], str]:
-    """The marked tickets, or else this one; and what to call them."""
-    ids = sorted(bench.inbox.marked) or [dossier.ticket.id]
-    return ids, f"#{ids[0]}" if len(ids) == 1 else count(len(ids), "ticket")
+def name_of(tickets: list[Ticket]) -> str:
+    return f"#{tickets[0].id}" if len(tickets) == 1 else count(len(tickets), "ticket")
 
 
-async def _for_each(bench: Workbench, ids: list[int], change: Callable[[Store, int], object]) -> None:
-    """All of them or none."""
+async def change_each(ui: UI, tickets: list[Ticket], operation: Callable[..., object], *arguments: object) -> None:
+    """Calls `operation(store, ticket_id, operator, *arguments)` for all of the tickets or for none, and unmarks."""
 
     def change_all(store: Store) -> None:
         with store.transaction():
-            for ticket_id in ids:
+            for ticket in tickets:
                 try:
-                    change(store, ticket_id)
+                    operation(store, ticket.id, ui.session.operator, *arguments)
                 except Refused as error:
-                    raise Refused(f"Nothing changed, because of #{ticket_id}. {error}") from error
+                    if len(tickets) == 1:
+                        raise
+                    raise Refused(f"Nothing changed, because of #{ticket.id}. {error}") from error
 
-    await bench.session.write(change_all)
-    bench.inbox.marked.clear()
-
-
-@on_ticket("space", "mark", GROUP)
-async def mark(bench: Workbench, dossier: Dossier) -> None:
-    """Mark, to close, snooze or assign several at once"""
-    bench.inbox.marked ^= {dossier.ticket.id}
-    bench.inbox.refresh()
-    bench.action_move(1)
+    await ui.session.write(change_all)
+    ui.tickets.unmark()
 
 
-@on_ticket("x", "close", GROUP)
-async def close(bench: Workbench, dossier: Dossier) -> None:
+def _move_on(ui: UI, tickets: list[Ticket], news: str) -> None:
+    ui.tickets.move_past({ticket.id for ticket in tickets})
+    ui.tell(news)
+
+
+@on_ticket("space", "mark", Group.SORT)
+async def mark(ui: UI, details: TicketDetails) -> None:
+    """Mark, to sort several tickets at once"""
+    ui.tickets.toggle_mark(details.ticket.id)
+
+
+def _can_close(details: TicketDetails) -> bool:
+    return details.ticket.status not in (Status.SENDING, Status.RESOLVED)
+
+
+@on_marked("x", "close", Group.SORT, footer=InFooter(60, _can_close))
+async def close(ui: UI, tickets: list[Ticket]) -> None:
     """Close without a reply"""
-    ids, name = _targets(bench, dossier)
-    await _for_each(bench, ids, lambda store, ticket_id: triage.close(store, ticket_id, bench.session.operator))
-    bench.move_on(ids, f"Closed {name}.")
+    await change_each(ui, tickets, triage.close)
+    _move_on(ui, tickets, f"Closed {name_of(tickets)}.")
 
 
-@on_ticket("s", "snooze", GROUP)
-async def snooze(bench: Workbench, dossier: Dossier) -> None:
+@on_marked("s", "snooze", Group.SORT, footer=InFooter(10, lambda details: details.ticket.status is Status.SNOOZED))
+async def snooze(ui: UI, tickets: list[Ticket]) -> None:
     """Snooze until a time or a reply, or wake it now"""
-    (ids, name), operator = _targets(bench, dossier), bench.session.operator
-    if ids == [dossier.ticket.id] and dossier.ticket.status is Status.SNOOZED:
-        await bench.session.write(triage.wake, ids[0], operator)
-        bench.move_on(ids, f"Woke {name}.")
-    elif typed := await bench.ask(Prompt(f"Snooze {name} until", placeholder="2h, 3d, tomorrow, tue 9, 2027-01-04")):
+    if all(ticket.status is Status.SNOOZED for ticket in tickets):
+        await change_each(ui, tickets, triage.wake)
+        _move_on(ui, tickets, f"Woke {name_of(tickets)}.")
+    elif typed := await ui.ask(Prompt("Snooze until", placeholder="2h, 3d, tomorrow, tue 9, 2027-01-04")):
         until = when.later(typed, clock.now())
-        await _for_each(bench, ids, lambda store, ticket_id: triage.snooze(store, ticket_id, operator, until))
-        bench.move_on(ids, f"Snoozed {name} until {when.local(until, clock.now())}.")
+        await change_each(ui, tickets, triage.snooze, until)
+        _move_on(ui, tickets, f"Snoozed {name_of(tickets)} until {when.local(until, clock.now())}.")
 
 
-@on_ticket("at", "assign", GROUP)
-async def assign(bench: Workbench, dossier: Dossier) -> None:
+@on_marked("@", "assign", Group.SORT)
+async def assign(ui: UI, tickets: list[Ticket]) -> None:
     """Assign to yourself or a colleague"""
-    (ids, name), operator = _targets(bench, dossier), bench.session.operator
-    login = await bench.ask(
-        Prompt(f"Assign {name} to", look.text("A login, or nothing to unassign.", look.DIM), operator)
-    )
+    advice = style.text("A login, or nothing to unassign.", style.DIM)
+    login = await ui.ask(Prompt("Assign to", advice, ui.session.operator))
     if login is not None:
         assignee = login.removeprefix("@") or None
-        await _for_each(bench, ids, lambda store, ticket_id: triage.assign(store, ticket_id, operator, assignee))
-        bench.tell(f"Assigned {name} to {assignee or 'nobody'}.")
+        await change_each(ui, tickets, triage.assign, assignee)
+        ui.tell(f"Assigned {name_of(tickets)} to {assignee or 'nobody'}.")
 
 
-@on_ticket("n", "note", GROUP)
-async def note(bench: Workbench, dossier: Dossier) -> None:
-    """Add a private note, which the customer never sees"""
-    if text := await bench.ask(Prompt("Private note")):
-        await bench.session.write(triage.add_note, dossier.ticket.id, bench.session.operator, text)
+@on_marked("#", "tags", Group.SORT)
+async def tag(ui: UI, tickets: list[Ticket]) -> None:
+    """Set the tags"""
+    shared = set.intersection(*(set(ticket.tags) for ticket in tickets))
+    advice = "Separate them with spaces."
+    if len(tickets) > 1:
+        advice += " Tags that only some of these tickets have are kept."
+    typed = await ui.ask(Prompt("Tags", style.text(advice, style.DIM), " ".join(sorted(shared))))
+    if typed is None:
+        return
+    wanted = set(typed.replace(",", " ").replace("#", " ").split())
+
+    def replace_shared(store: Store, ticket_id: int, operator: str) -> None:
+        own = set(store.tickets.get(ticket_id).tags) - shared
+        triage.tag(store, ticket_id, operator, own | wanted)
+
+    await change_each(ui, tickets, replace_shared)
+    ui.tell(f"Set the tags of {name_of(tickets)}.")
 
 
-@on_ticket("number_sign", "tags", GROUP)
-async def tag(bench: Workbench, dossier: Dossier) -> None:
-    """Set the ticket's tags"""
-    ticket = dossier.ticket
-    typed = await bench.ask(Prompt("Tags", look.text("Separate them with spaces.", look.DIM), " ".join(ticket.tags)))
-    if typed is not None:
-        tags = typed.replace(",", " ").replace("#", " ").split()
-        await bench.session.write(triage.tag, ticket.id, bench.session.operator, tags)
-
-
-@on_ticket("p", "priority", GROUP)
-async def prioritise(bench: Workbench, dossier: Dossier) -> None:
+@on_marked("p", "priority", Group.SORT)
+async def priority(ui: UI, tickets: list[Ticket]) -> None:
     """Set the priority"""
     levels = sorted(Priority, reverse=True)
-    if (index := await bench.ask(Choose("Priority", [look.text(level.name.lower()) for level in levels]))) is not None:
-        await bench.session.write(triage.prioritise, dossier.ticket.id, bench.session.operator, levels[index])
+    index = await ui.ask(Choose("Priority", [style.text(level.name.lower()) for level in levels]))
+    if index is not None:
+        await change_each(ui, tickets, triage.prioritise, levels[index])
+        ui.tell(f"Gave {name_of(tickets)} {levels[index].name.lower()} priority.")
 
 
-def summary(ticket: Ticket) -> Content:
-    status = look.text(ticket.status, look.STATUS_COLOURS[ticket.status])
-    return look.dotted(look.line(f"#{ticket.id} {ticket.subject or '(no subject)'}", limit=60), status)
+@on_marked("n", "note", Group.SORT, footer=InFooter(80))
+async def note(ui: UI, tickets: list[Ticket]) -> None:
+    """Add a private note, which the customer never sees"""
+    if text := await ui.ask(Prompt("Private note")):
+        await change_each(ui, tickets, triage.add_note, text)
+        ui.tell(f"Added a note to {name_of(tickets)}.")
 
 
-@on_ticket("m", "merge", GROUP)
-async def merge(bench: Workbench, dossier: Dossier) -> None:
+@on_marked("m", "merge", Group.SORT)
+async def merge(ui: UI, tickets: list[Ticket]) -> None:
     """Merge into another ticket of the same customer"""
-    session, ticket = bench.session, dossier.ticket
-    of_customer = session.store.tickets.of_customer(ticket.customer, _MERGE_CHOICES)
-    others = [other for other in of_customer if other.id != ticket.id and not other.merged_into]
-    if not others:
+    if len({ticket.customer for ticket in tickets}) > 1:
+        raise Refused("Only one customer's tickets can be merged.")
+    of_customer = ui.session.store.tickets.of_customer(tickets[0].customer, _MERGE_CHOICES)
+    choices = [other for other in of_customer if not other.merged_into]
+    if len(tickets) == 1:
+        choices = [other for other in choices if other.id != tickets[0].id]
+    if not choices:
         raise Refused("This customer has no other ticket to merge into.")
-    index = await bench.ask(Choose(f"Merge #{ticket.id} into", [summary(other) for other in others]))
+    index = await ui.ask(Choose("Merge into", [panes.summary(other) for other in choices]))
     if index is None:
         return
-    survivor = others[index]
-    warning = look.text("This cannot be undone. Replies to either thread will reach the survivor.", look.DIM)
-    body = look.stack([summary(ticket), look.text("joins", look.DIM), summary(survivor), look.BLANK, warning])
-    if await bench.ask(Confirm("Merge", body, "merge")):
-        await session.write(triage.merge, ticket.id, survivor.id, session.operator)
-        bench.go_to(survivor.id)
-        bench.tell(f"Merged #{ticket.id} into #{survivor.id}.")
+    survivor = choices[index]
+    joining = [ticket for ticket in tickets if ticket.id != survivor.id]
+    warning = style.text("This cannot be undone. Replies to any of the threads will reach the survivor.", style.DIM)
+    body = style.stack([style.text("into ", style.DIM) + panes.summary(survivor), warning], gap=1)
+
+    def join(store: Store, ticket_id: int, operator: str) -> None:
+        triage.merge(store, ticket_id, survivor.id, operator)
+
+    if await ui.ask(Confirm(f"Merge {name_of(joining)}", body, "merge")):
+        await change_each(ui, joining, join)
+        ui.go_to(survivor.id)
+        ui.tell(f"Merged {name_of(joining)} into #{survivor.id}.")

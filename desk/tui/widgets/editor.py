@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import TextArea
 
@@ -22,8 +21,6 @@ class Writing:
 
 
 class Editor(TextArea):
-    BINDINGS = [Binding("ctrl+t", "screen.verb('canned')", show=False)]
-
     @dataclass
     class Typed(Message):
         ticket_id: int

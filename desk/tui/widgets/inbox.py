@@ -11,7 +11,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from desk.tui import look
+from desk.tui.text import style
 from tickets.lifecycle import Status
 from tickets.models import Priority, Ticket
 from tickets.util import clock, when
@@ -89,8 +89,8 @@ class Inbox(ScrollView, can_focus=True, inherit_bindings=False):
         if index < len(self.rows):
             content = self._row_line(index, part, width)
         else:
-            advice = [] if self.rows else look.text(self.when_empty, look.DIM).wrap(max(width - 2, 1))
-            content = advice[y - 1].pad_left(1) if 0 < y <= len(advice) else look.BLANK
+            advice = [] if self.rows else style.text(self.when_empty, style.DIM).wrap(max(width - 2, 1))
+            content = advice[y - 1].pad_left(1) if 0 < y <= len(advice) else style.BLANK
         content = content.truncate(width, pad=True)
         key = (content.plain, tuple(content.spans), self.app.theme, self.visual_style)
         if key not in self._drawn:
@@ -101,36 +101,36 @@ class Inbox(ScrollView, can_focus=True, inherit_bindings=False):
         row, is_current = self.rows[index], index == self.cursor
         ticket = row.ticket
         if part == 0:
-            mark = look.text("◆ ", look.ACCENT) if ticket.id in self.marked else look.BLANK
-            subject = look.line(ticket.subject or "(no subject)", "bold" if is_current else "")
+            mark = style.text("◆ ", style.ACCENT) if ticket.id in self.marked else style.BLANK
+            subject = style.line(ticket.subject or "(no subject)", "bold" if is_current else "")
             left, right = Content.assemble(mark, _priority(ticket), subject), _timing(ticket)
         else:
-            left = look.line(f"#{ticket.id} {ticket.customer_name or ticket.customer or 'no sender'}", look.DIM)
+            left = style.line(f"#{ticket.id} {ticket.customer_name or ticket.customer or 'no sender'}", style.DIM)
             right = Content(" ").join(filter(None, [self._people(ticket), row.label]))
         right = right.truncate(max(width - 12, 1), ellipsis=True)
         left = left.truncate(max(width - right.cell_length - 3, 1), ellipsis=True, pad=True)
-        content = Content.assemble(look.text("▌" if is_current else " ", look.ACCENT), left, " ", right, " ")
+        content = Content.assemble(style.text("▌" if is_current else " ", style.ACCENT), left, " ", right, " ")
         if row.has_left:
             content = content.stylize("dim")
         return content.stylize("on $panel") if is_current else content
 
     def _people(self, ticket: Ticket) -> Content:
         if here := self.colleagues.get(ticket.id):
-            return look.line(f"●{','.join(here)}", f"bold {look.CAREFUL}")
+            return style.line(f"●{','.join(here)}", f"bold {style.CAREFUL}")
         responsible = ticket.owner or ticket.assignee
-        return look.line(f"@{responsible}", look.DIM) if responsible else look.BLANK
+        return style.line(f"@{responsible}", style.DIM) if responsible else style.BLANK
 
 
 def _priority(ticket: Ticket) -> Content:
-    marks = {Priority.URGENT: ("!! ", look.BAD), Priority.HIGH: ("! ", look.CAREFUL), Priority.LOW: ("↓ ", look.DIM)}
-    return look.text(*marks[ticket.priority]) if ticket.priority in marks else look.BLANK
+    marks = {Priority.URGENT: ("!! ", style.BAD), Priority.HIGH: ("! ", style.CAREFUL), Priority.LOW: ("↓ ", style.DIM)}
+    return style.text(*marks[ticket.priority]) if ticket.priority in marks else style.BLANK
 
 
 def _timing(ticket: Ticket) -> Content:
     now = clock.now()
     if ticket.status in _OWED_A_REPLY:
         left = when.brief(ticket.due_at - now)
-        return look.text(f"late {left}", look.BAD) if ticket.due_at < now else look.text(f"due {left}", look.DIM)
+        return style.text(f"late {left}", style.BAD) if ticket.due_at < now else style.text(f"due {left}", style.DIM)
     if ticket.status is Status.SNOOZED and ticket.timer_at:
-        return look.text(f"wakes in {when.brief(ticket.timer_at - now)}", look.DIM)
-    return look.text(f"{when.brief(now - ticket.updated_at)} ago", look.DIM)
+        return style.text(f"wakes in {when.brief(ticket.timer_at - now)}", style.DIM)
+    return style.text(f"{when.brief(now - ticket.updated_at)} ago", style.DIM)

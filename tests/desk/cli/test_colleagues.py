@@ -44,8 +44,8 @@ def test_two_approvals_send_one_mail_and_the_second_person_is_told(desk):
 async def test_rows_show_a_colleague_until_their_process_dies(desk):
     desk.drafted()
     colleague = (
-        "import sys; from pathlib import Path; from desk.home import Home; from desk.tui.session import Session\n"
-        "session = Session(Home(Path(sys.argv[1])), 'kim'); session.look_at(1); input()"
+        "import sys; from pathlib import Path; from desk.home import Home; from desk.session import Session\n"
+        "session = Session(Home(Path(sys.argv[1])), 'kim'); session.announce_viewing(1); input()"
     )
     async with operator(desk) as sam:
         with running([sys.executable, "-c", colleague, desk.home.path], stdin=PIPE):

@@ -137,7 +137,7 @@ async def test_help_palette_and_themes_come_from_the_verbs(desk):
         await sam.press("question_mark")
         assert "y  Approve the draft" in sam.screen
         await sam.press("escape")
-        await sam.pilot.press("ctrl+p", *"theme")
+        await sam.burst("ctrl+p", *"theme")
         await sam.sees("Switch between the light")
         await sam.sees("Approve the draft", gone=True)
         await sam.press("enter")

@@ -1,6 +1,6 @@
 from email import message_from_bytes, policy
 
-from desk.tui.verbs import deciding
+from desk.tui import workbench
 from tests.support.screen import NARROW, operator, worked
 from tickets.models import Action
 from tickets.money import Money
@@ -51,10 +51,10 @@ async def test_undo_stops_the_reply_and_returns_to_the_ticket(desk):
 
 
 async def test_a_held_key_approves_only_the_ticket_that_was_read(desk, monkeypatch):
-    monkeypatch.setattr(deciding, "READING_SECONDS", 600)
+    monkeypatch.setattr(workbench, "READING_SECONDS", 600)
     desk.drafted(), desk.drafted(), desk.drafted()
     async with operator(desk) as sam:
-        sam.bench.approve_pressed_at = sam.bench.view.changed_at = -1000
+        sam.workbench.view.reading_since = -1000
         await sam.press("y", "y", "y")
         assert "Read it, then press y" in sam.screen
     assert [desk.ticket(n).status for n in (1, 2, 3)] == ["sending", "review", "review"]

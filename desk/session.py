@@ -51,7 +51,7 @@ class Session:
 
         return await asyncio.get_running_loop().run_in_executor(thread, run)
 
-    def look_at(self, ticket_id: int | None) -> None:
+    def announce_viewing(self, ticket_id: int | None) -> None:
         runners.announce(self.store.locks, self._runner, f"{ticket_id} {self.operator}" if ticket_id else "")
 
     def colleagues(self) -> dict[int, list[str]]:

@@ -1,10 +1,7 @@
-"""The queues, and the bar that shows their counts. Every status belongs to exactly one."""
+"""The queues and the tickets in them. Every status belongs to exactly one."""
 
 from dataclasses import dataclass
 
-from textual.content import Content
-
-from desk.tui import look
 from tickets.lifecycle import Status
 from tickets.models import Ticket
 from tickets.store import Store, search
@@ -15,10 +12,6 @@ class Queue:
     name: str
     statuses: tuple[Status, ...]
     when_empty: str
-
-    @property
-    def colour(self) -> str:
-        return look.STATUS_COLOURS[self.statuses[0]] if self.statuses else look.CAREFUL
 
 
 ESCALATED = Queue("Escalated", (Status.ESCALATED,), "Nothing needs you here.")
@@ -34,7 +27,7 @@ QUEUES = (
     WORKING,
     SENDING,
     Queue("Waiting", (Status.WAITING,), "Once a reply has gone, its ticket waits here for the customer."),
-    Queue("Snoozed", (Status.SNOOZED,), "Press s on a ticket to put it off until later."),
+    Queue("Snoozed", (Status.SNOOZED,), "Tickets that you put off until later wait here."),
     Queue("Resolved", (Status.RESOLVED,), "Nothing is resolved yet."),
     Queue("Parked", (Status.PARKED,), "Automated mail is kept here, and never answered."),
 )
@@ -67,28 +60,7 @@ def holding(store: Store, ticket: Ticket) -> Queue:
     return TASKS if queue is SENDING and ticket in _with_tasks(store) else queue
 
 
-def first_with_work(sizes: Counts) -> Queue:
-    return next((queue for queue in (ESCALATED, REVIEW, TASKS, WORKING) if sizes[queue]), REVIEW)
-
-
-def _short(number: int) -> str:
-    return f"{number / 1e6:.1f}M" if number >= 10**6 else f"{number // 1000}k" if number >= 10**4 else str(number)
-
-
-def bar(current: Queue | None, sizes: Counts, width: int) -> Content:
-    """When it does not fit, the empty queues are left out; then the names are shortened too."""
-
-    def tab(queue: Queue, letters: int | None = None) -> Content:
-        is_current = queue is current
-        label = Content.assemble(
-            look.text(f"▸{queue.name} ", "bold") if is_current else look.text(f" {queue.name[:letters]} ", look.DIM),
-            look.text(f"{_short(sizes[queue])} ", f"bold {queue.colour}" if sizes[queue] else look.DIM),
-        )
-        label = label.stylize("on $panel") if is_current else label
-        return look.clickable(label, f"screen.queue({QUEUES.index(queue)})")
-
-    needed = [queue for queue in QUEUES if sizes[queue] or queue in (current, ESCALATED, REVIEW)]
-    for shown in (QUEUES, needed):
-        if (tabs := Content(" ").join(map(tab, shown))).cell_length <= width:
-            return tabs
-    return Content("").join(tab(queue, 3) for queue in needed)
+def first_with_work(sizes: Counts, preferred: str) -> Queue:
+    """Returns the queue to start in: the one of the preferred name if it has tickets, or else the most pressing."""
+    pressing = sorted((ESCALATED, REVIEW, TASKS, WORKING), key=lambda queue: queue.name.lower() != preferred)
+    return next((queue for queue in pressing if sizes[queue]), REVIEW)

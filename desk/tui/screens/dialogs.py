@@ -10,10 +10,13 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, SelectionList, Static
 
-from desk.tui import look
+from desk.tui.text import style
+from tickets.models import Ticket
 from tickets.util.text import one_line
 
 T = TypeVar("T")
+
+_MOST_TICKETS_NAMED = 10
 
 
 class Dialog(ModalScreen[T | None]):
@@ -22,18 +25,31 @@ class Dialog(ModalScreen[T | None]):
     def __init__(self, title: str, body: Content | None = None) -> None:
         super().__init__()
         self._heading, self._body = title, body
+        self.tickets: Sequence[Ticket] = ()
+        """What the answer will apply to. The workbench sets it, so that no dialog can leave it out."""
 
     def frame(self) -> Vertical:
-        frame = Vertical(id="dialog")
-        frame.border_title = look.line(self._heading)
+        named = [Static(_name(self.tickets), classes="tickets")] if self.tickets else []
+        frame = Vertical(*named, id="dialog")
+        frame.border_title = style.line(self._heading)
         return frame
 
     def hints(self, *hints: Content, leave: str = "cancel") -> Static:
-        return Static(Content("   ").join([*hints, look.key_hint("esc", leave, "screen.dismiss")]), classes="keys")
+        return Static(Content("   ").join([*hints, style.key_hint("esc", leave, "screen.dismiss")]), classes="keys")
 
     def body(self) -> Iterator[Static]:
         if self._body:
             yield Static(self._body, classes="body")
+
+
+def _name(tickets: Sequence[Ticket]) -> Content:
+    if len(tickets) == 1:
+        (ticket,) = tickets
+        title = style.line(f"#{ticket.id} {ticket.subject or '(no subject)'}", "bold", 60)
+        return style.dotted(title, style.line(ticket.customer, style.DIM))
+    numbers = " ".join(f"#{ticket.id}" for ticket in tickets[:_MOST_TICKETS_NAMED])
+    rest = " …" if len(tickets) > _MOST_TICKETS_NAMED else ""
+    return style.dotted(style.text(f"{len(tickets)} marked tickets", "bold"), style.text(numbers + rest, style.DIM))
 
 
 class Prompt(Dialog[str]):
@@ -46,7 +62,7 @@ class Prompt(Dialog[str]):
         with self.frame():
             yield from self.body()
             yield self._input
-            yield self.hints(look.key_hint("enter", "confirm", "screen.submit"))
+            yield self.hints(style.key_hint("enter", "confirm", "screen.submit"))
 
     def on_input_submitted(self) -> None:
         self.action_submit()
@@ -67,7 +83,7 @@ class Confirm(Dialog[bool]):
     def compose(self) -> ComposeResult:
         with self.frame():
             yield from self.body()
-            yield self.hints(look.key_hint("enter", self._verb, "screen.dismiss(True)"))
+            yield self.hints(style.key_hint("enter", self._verb, "screen.dismiss(True)"))
 
 
 _LIST_KEYS = [Binding("j", "focused.cursor_down", show=False), Binding("k", "focused.cursor_up", show=False)]
@@ -84,7 +100,7 @@ class Choose(Dialog[int]):
         with self.frame():
             yield from self.body()
             yield self._options
-            yield self.hints(look.key_hint("enter", "choose", "focused.select"))
+            yield self.hints(style.key_hint("enter", "choose", "focused.select"))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)
@@ -102,14 +118,16 @@ class ChooseMany(Dialog[list[str]]):
         with self.frame():
             yield self._list
             yield self.hints(
-                look.key_hint("space", "tick", "focused.select"), look.key_hint("enter", "confirm", "screen.submit")
+                style.key_hint("space", "tick", "focused.select"), style.key_hint("enter", "confirm", "screen.submit")
             )
 
     def action_submit(self) -> None:
         self.dismiss([name for name in self._names if name in self._list.selected])
 
 
-class Reader(Dialog[None]):
+class TextDialog(Dialog[None]):
+    """Shows a long text, and asks nothing."""
+
     BINDINGS = [
         Binding("j", "focused.scroll_down", show=False),
         Binding("k", "focused.scroll_up", show=False),

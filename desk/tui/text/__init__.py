@@ -1,0 +1,1 @@
+"""Pure functions that turn the desk's data into styled text."""
