@@ -71,7 +71,7 @@ class Operator:
 
     async def sees(self, words, *, gone=False):
         """Waits for the screen to catch up with the database by itself."""
-        for _ in range(2400):
+        for _ in range(800):
             if (words in self.screen) != gone:
                 return
             await asyncio.sleep(0.05)
