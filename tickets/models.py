@@ -144,6 +144,15 @@ class Proposal(Model):
     """What the action's description asks for; otherwise empty."""
 
 
+class ConnectorKind(StrEnum):
+    """What carries an action out."""
+
+    NONE = ""
+    """The action is a task that a person does elsewhere."""
+    STRIPE = "stripe"
+    MCP = "mcp"
+
+
 class Action(Model):
     """A proposal that code has checked and made exact."""
 
@@ -151,8 +160,7 @@ class Action(Model):
     worker: str
     effect: str
     """Exactly what it does, in a sentence."""
-    connector: str = ""
-    """What carries it out: `stripe` or `mcp`. Empty for a task that a person does elsewhere."""
+    connector: ConnectorKind = ConnectorKind.NONE
     source: str = ""
     """Where the target's facts are read again: a file under records/, or a list in Stripe."""
     target: str = ""
@@ -163,12 +171,29 @@ class Action(Model):
         return (self.kind, self.target, self.money) == (other.kind, other.target, other.money)
 
 
+class EvidenceKind(StrEnum):
+    ARTICLE = "article"
+    PROCEDURE = "procedure"
+    RECORD = "record"
+    STRIPE = "stripe"
+    MCP = "mcp"
+    ACTION = "action"
+    """An earlier action on the same ticket."""
+    UNMET = "unmet"
+    """Why a procedure that matches the request does not apply."""
+    UNAVAILABLE = "unavailable"
+    """Says that a file or a connector could not be read."""
+
+    @property
+    def is_account_data(self) -> bool:
+        return self in (EvidenceKind.RECORD, EvidenceKind.STRIPE, EvidenceKind.MCP)
+
+
 class Evidence(Model):
     """Something that a look-up found, as it read at the time."""
 
     id: str
-    kind: str
-    """`article`, `record`, `procedure`, or the name of a connector."""
+    kind: EvidenceKind
     source: str
     """The path of an article under knowledge/, or the file of a record or procedure."""
     title: str
@@ -254,6 +279,8 @@ class Escalation(Casework):
     category: str = ""
     """Which kind of sensitive."""
     tried: list[str] = []
+    waits_for: list[str] = []
+    """The files and connectors that it lacked. When one is mended, the ticket goes back to the workers."""
 
     @property
     def severity(self) -> int:

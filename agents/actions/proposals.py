@@ -8,7 +8,7 @@ from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
 from agents.tools.records.tables import ID_COLUMNS, identifier
 from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
-from tickets.models import Action, ActionState, Draft, Evidence, Proposal, Reason
+from tickets.models import Action, ActionState, ConnectorKind, Draft, Evidence, EvidenceKind, Proposal, Reason
 from tickets.money import Money
 from tickets.operations import acting
 from tickets.store import Store
@@ -41,7 +41,7 @@ def actions(
         _check(store, case, config, list(made.values()))
     except DeskError as error:
         raise Escalate(Reason.OVER_LIMIT, f"An action was refused, and nothing was done. {error}") from error
-    only_suggested = {"connector": ""} if level is Autonomy.PROPOSE else {}
+    only_suggested = {"connector": ConnectorKind.NONE} if level is Autonomy.PROPOSE else {}
     return [action.model_copy(update=only_suggested) for action in made.values()]
 
 
@@ -68,11 +68,11 @@ def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, proposal
     action = Action(kind=kind.name, worker=worker, effect="")
     if kind.name in (REFUND, CANCEL):
         record = _target(case, proposal)
-        connector = "stripe" if record.kind == "stripe" else ""
+        connector = ConnectorKind.STRIPE if record.kind == EvidenceKind.STRIPE else ConnectorKind.NONE
         action = action.model_copy(update={"source": record.source, "target": identifier(record)})
         money = _refund(store, case, config, action, record, proposal.amount) if kind.name == REFUND else None
         by_hand = money is not None and money.currency in _BY_HAND
-        action = action.model_copy(update={"money": money, "connector": "" if by_hand else connector})
+        action = action.model_copy(update={"money": money, "connector": ConnectorKind.NONE if by_hand else connector})
     elif kind.name == CREDIT:
         account = case.tools.seen.get(proposal.target)
         currency = limits.currency_of(proposal.amount, account.fields if account else {}, config.actions)
@@ -83,8 +83,8 @@ def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, proposal
 
 def _target(case: Case, proposal: Proposal) -> Evidence:
     """Only what was looked up for this customer can be named, by its evidence id or by its own."""
-    records = [evidence for evidence in case.tools.seen.values() if evidence.kind in ("record", "stripe")]
-    records.sort(key=lambda record: record.kind != "stripe")
+    records = [found for found in case.tools.seen.values() if found.kind in (EvidenceKind.RECORD, EvidenceKind.STRIPE)]
+    records.sort(key=lambda record: record.kind != EvidenceKind.STRIPE)
     name = proposal.target.strip()
     record = next((record for record in records if name and name in (record.id, identifier(record))), None)
     if record is None:
@@ -92,7 +92,7 @@ def _target(case: Case, proposal: Proposal) -> Evidence:
     if not identifier(record):
         raise OverLimit(f"{record.title} has no id, so the desk could not tell it from another later.")
     wanted = "stripe/charges" if proposal.kind.strip().lower() == REFUND else "stripe/subscriptions"
-    if record.kind == "stripe" and record.source != wanted:
+    if record.kind == EvidenceKind.STRIPE and record.source != wanted:
         raise OverLimit(f"{identifier(record)} is not one of {wanted}.")
     return record
 

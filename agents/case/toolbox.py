@@ -10,7 +10,7 @@ from agents.workers import Worker
 from agents.workers.actions import KINDS, Kind
 from tickets import events
 from tickets.events import Content
-from tickets.models import Evidence
+from tickets.models import Evidence, EvidenceKind
 from tickets.util.errors import DeskError
 
 
@@ -53,7 +53,7 @@ class Toolbox:
         return [
             Evidence(
                 id=f"action:{begun.id}",
-                kind="action",
+                kind=EvidenceKind.ACTION,
                 source=begun.action.kind,
                 title="An earlier action on this ticket",
                 text=f"{begun.state.title()}: {begun.action.effect}",

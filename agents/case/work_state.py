@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from agents.case.judgements import Answer, Ask, Finding, MissedAsk, Plan, Revision, Task
 from agents.tools.records.tables import identifier
-from tickets.models import Action, Casework, Draft, DraftWarning, Evidence, Item
+from tickets.models import Action, Casework, Draft, DraftWarning, Evidence, EvidenceKind, Item
 
 _NEAREST_PASSAGES = 3
 
@@ -115,8 +115,8 @@ class WorkState:
             still_open = (answer for _, _, answer in self.answers() if answer and not answer.answered)
             nearest = [name for answer in still_open for name in answer.evidence if name in seen]
             spare = [seen[name] for name in dict.fromkeys([*nearest, *seen]) if name not in names]
-            names += [evidence.id for evidence in spare if evidence.kind == "article"][:_NEAREST_PASSAGES]
-            names += [evidence.id for evidence in spare if evidence.kind != "article"]
+            names += [evidence.id for evidence in spare if evidence.kind == EvidenceKind.ARTICLE][:_NEAREST_PASSAGES]
+            names += [evidence.id for evidence in spare if evidence.kind != EvidenceKind.ARTICLE]
         return Casework(checklist=checklist, evidence=[seen[name] for name in dict.fromkeys(names)])
 
     def draft(self, text: str, casework: Casework, warnings: list[DraftWarning]) -> Draft:
@@ -127,5 +127,7 @@ class WorkState:
 def sources(casework: Casework) -> list[str]:
     """The articles that the answers rest on, best first."""
     cited = {name for item in casework.checklist for name in item.evidence}
-    articles = (evidence for evidence in casework.evidence if evidence.kind == "article" and evidence.id in cited)
+    articles = (
+        evidence for evidence in casework.evidence if evidence.kind == EvidenceKind.ARTICLE and evidence.id in cited
+    )
     return list(dict.fromkeys(evidence.source for evidence in articles))

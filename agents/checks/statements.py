@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agents.language.words import sentences
 from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
-from tickets.models import Action, Evidence
+from tickets.models import Action, Evidence, EvidenceKind
 
 _ADVERBS = r"(?:(?:now|just|already|also|successfully|fully|therefore|gone ahead and|went ahead and) ){0,3}"
 _WE = rf"\b(?:I|we|our \w+(?: team)?)(?:['’]ve| have| has)? {_ADVERBS}"
@@ -83,7 +83,11 @@ _PATTERNS = [(deed, re.compile(deed.ours, re.I), re.compile(deed.anyones, re.I))
 
 def unbacked(text: str, said_before: str, evidence: Collection[Evidence], actions: Sequence[Action]) -> list[str]:
     """The sentences that claim too much. What we have `said_before`, or an article says, may be said again."""
-    done = [item.fields["kind"] for item in evidence if item.kind == "action" and item.fields.get("state") == "done"]
+    done = [
+        item.fields["kind"]
+        for item in evidence
+        if item.kind == EvidenceKind.ACTION and item.fields.get("state") == "done"
+    ]
     backed = {kind if kind in KINDS else _ANY_OTHER for kind in [*done, *(action.kind for action in actions)]}
     if _ANY_OTHER in backed:
         # Code cannot know what a connector's own action does. The independent check and a person read those.
@@ -91,7 +95,7 @@ def unbacked(text: str, said_before: str, evidence: Collection[Evidence], action
     if REFUND in backed:
         backed.add(CREDIT)
     backed.update(deed.kind for _, deed, _ in _claims(said_before) if deed.kind != _ANY_OTHER)
-    published = " ".join(" ".join([said_before, *(e.text for e in evidence if e.kind == "article")]).split())
+    published = " ".join(" ".join([said_before, *(e.text for e in evidence if e.kind == EvidenceKind.ARTICLE)]).split())
     found = (
         sentence
         for sentence, deed, is_ours in _claims(text)
@@ -117,7 +121,7 @@ def _is_hedged(clause: str) -> bool:
 
 def _shows(item: Evidence, deed: _Deed) -> bool:
     """As "status: refunded" and "refunded: 49.00" do, but "refunded: 0" and "refundable: yes" do not."""
-    if item.kind in ("article", "procedure", "action"):
+    if not item.kind.is_account_data:
         return False
     word = re.compile(rf"(?<!not )(?<![a-z])(?:{deed.in_records})(?!able)", re.I)
     cells = item.fields.items() or [("", item.text)]

@@ -8,10 +8,10 @@ from agents.case.judgements import Concern, Plan
 from agents.case.work_state import WorkState
 from agents.settings.supervisor import Autonomy, SupervisorSettings, WorkerSettings
 from tickets.mail.conversation import strangers, unanswered
-from tickets.models import About, Draft, Reason
+from tickets.models import About, Draft, EvidenceKind, Reason
 from tickets.util.text import count, one_line
 
-_PUBLIC = ("article", "procedure")
+_PUBLIC = (EvidenceKind.ARTICLE, EvidenceKind.PROCEDURE)
 # Two machines could otherwise answer each other for ever.
 _MOST_REPLIES_ALONE = 3
 _CONCERNS = {
@@ -89,7 +89,7 @@ def _needs_a_person(case: Case, draft: Draft, *, is_checked: bool, doubt: str | 
 
     `is_checked` says that the independent check passed it, and `doubt` is why the sender is not verified.
     """
-    procedures = {evidence.id for evidence in draft.evidence if evidence.kind == "procedure"}
+    procedures = {evidence.id for evidence in draft.evidence if evidence.kind == EvidenceKind.PROCEDURE}
     # A model may have used anything that it was shown; a procedure uses only what it cites.
     used = case.tools.seen.values() if is_checked else draft.evidence
     is_personal = bool(draft.actions) or any(evidence.kind not in _PUBLIC for evidence in used)

@@ -1,6 +1,7 @@
 """The built-in actions. Each has exactly one worker that may propose it."""
 
 from dataclasses import dataclass
+from typing import Self
 
 REFUND, CREDIT, CANCEL = "refund", "credit", "cancel_subscription"
 
@@ -13,6 +14,22 @@ class Kind:
     """Tells a model what it does, and how to fill in the proposal."""
     effect: str = ""
     """Tells a person what it does."""
+
+
+@dataclass(frozen=True)
+class McpName:
+    """What workers and procedures call a tool of an MCP server: `crm__unlock`."""
+
+    server: str
+    tool: str
+
+    @classmethod
+    def parse(cls, name: str) -> Self | None:
+        server, _, tool = name.partition("__")
+        return cls(server, tool) if server and tool else None
+
+    def __str__(self) -> str:
+        return f"{self.server}__{self.tool}"
 
 
 KINDS = {

@@ -2,12 +2,16 @@
 
 from typing import Any
 
-from tickets.models import Action, ActionState, Message, StoredAction, Ticket
+from tickets.models import Action, ActionState, ConnectorKind, Message, StoredAction, Ticket
 from tickets.operations import acting
 from tickets.store import Store
 from tickets.util import clock
 
-_BY = {"": "For you to do, once approved", "stripe": "Through Stripe, once approved", "mcp": "Once approved"}
+_BY = {
+    ConnectorKind.NONE: "For you to do, once approved",
+    ConnectorKind.STRIPE: "Through Stripe, once approved",
+    ConnectorKind.MCP: "Once approved",
+}
 _STATES = {
     ActionState.TASK: "Task {id}, for you to do",
     ActionState.STARTED: "Begun, not yet confirmed",

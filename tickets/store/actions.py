@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
+from tickets import transitions
 from tickets.models import Action, ActionState, StoredAction
 from tickets.money import Money
 from tickets.store.journal import Entry
@@ -92,5 +93,7 @@ class Actions:
         self._db.execute("UPDATE actions SET attempts = attempts + 1 WHERE id = ?", (action_id,))
 
     def set_state(self, action_id: int, state: ActionState, check_at: datetime) -> None:
+        (before,) = self._db.execute("SELECT state FROM actions WHERE id = ?", (action_id,)).fetchone()
+        transitions.check(transitions.ACTIONS, f"Action {action_id}", ActionState(before), state)
         sql = "UPDATE actions SET state = ?, check_at = ?, runner = NULL WHERE id = ?"
         self._db.execute(sql, (state, check_at.timestamp(), action_id))

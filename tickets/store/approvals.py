@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
+from tickets import transitions
 from tickets.models import Approval, ApprovalState
 from tickets.util import clock
 
@@ -48,16 +49,22 @@ class Approvals:
     def count_sent_alone(self, ticket_id: int) -> int:
         return len(self._where("ticket_id = ? AND approver GLOB 'ai:*' AND state = 'sent'", ticket_id))
 
+    def _check(self, approval_id: int, state: ApprovalState) -> None:
+        transitions.check(transitions.APPROVALS, f"Approval {approval_id}", self.get(approval_id).state, state)
+
     def set_state(self, approval_id: int, state: ApprovalState) -> None:
+        self._check(approval_id, state)
         self._db.execute("UPDATE approvals SET state = ?, runner = NULL WHERE id = ?", (state, approval_id))
 
     def start(self, approval_id: int, runner: str) -> None:
+        self._check(approval_id, ApprovalState.STARTED)
         self._db.execute(
             "UPDATE approvals SET state = 'started', runner = ?, attempts = attempts + 1 WHERE id = ?",
             (runner, approval_id),
         )
 
     def postpone(self, approval_id: int, until: datetime) -> None:
+        self._check(approval_id, ApprovalState.PENDING)
         self._db.execute(
             "UPDATE approvals SET state = 'pending', runner = NULL, release_at = ? WHERE id = ?",
             (until.timestamp(), approval_id),

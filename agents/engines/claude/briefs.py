@@ -6,7 +6,7 @@ from agents.case.case import Assignment, Case
 from agents.case.judgements import Ask, Finding
 from agents.case.work_state import WorkState
 from agents.engines.claude.fences import clipped, defused, fenced
-from tickets.models import About, Action, Direction, Draft, Evidence, Message
+from tickets.models import About, Action, Direction, Draft, Evidence, EvidenceKind, Message
 from tickets.util import clock
 from tickets.util.text import count, one_line
 
@@ -76,7 +76,7 @@ class Briefs:
         seen, answers = self._case.tools.seen, state.answers()
         cited = [name for _, _, answer in answers if answer for name in answer.evidence]
         cited += [proposal.target for finding in state.findings.values() for proposal in finding.actions]
-        cited += [name for name, item in seen.items() if item.kind == "action"]
+        cited += [name for name, item in seen.items() if item.kind == EvidenceKind.ACTION]
         blocks = self.evidence(seen[name] for name in dict.fromkeys(cited) if name in seen)
         for ask, worker, answer in answers:
             outcome = "No answer." if answer is None else f"Cannot answer: {answer.text}"

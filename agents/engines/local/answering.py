@@ -13,9 +13,9 @@ from agents.language.embeddings import likeness
 from agents.language.english import already_tried, gist, is_vague, specifics
 from agents.settings import AgentsConfig
 from agents.tools.help_centre.search import was_sent
-from agents.tools.procedures.procedure import UNMET, WARNING
+from agents.tools.procedures.procedure import WARNING
 from tickets.mail.conversation import own_words
-from tickets.models import About, Direction, Evidence
+from tickets.models import About, Direction, Evidence, EvidenceKind
 from tickets.util.text import one_line
 
 NOTHING_FITS = "No procedure applies, and no article clearly fits."
@@ -38,7 +38,7 @@ class Answerer:
             source = await self._unchallenged(ask) or self._clear(found) or await self._in_context(ask, found)
             why = self._spent(source) if source else _why_not(found)
             if source is None or why:
-                nearest = [evidence.id for evidence in found if evidence.kind == "article"]
+                nearest = [evidence.id for evidence in found if evidence.kind == EvidenceKind.ARTICLE]
                 answers.append(Answer(ask=ask.id, answered=False, text=why, evidence=nearest))
                 continue
             answers.append(Answer(ask=ask.id, answered=True, text=source.text, evidence=[source.id, *source.rests_on]))
@@ -48,7 +48,7 @@ class Answerer:
 
     def _spent(self, source: Evidence) -> str:
         """Why more of an article that did not help is no answer. An operator who asks for it is believed."""
-        if source.kind != "article" or self.case.guidance.feedback:
+        if source.kind != EvidenceKind.ARTICLE or self.case.guidance.feedback:
             return ""
         if not self.resources.help_centre.is_spent(source, self.case.sent):
             return ""
@@ -58,14 +58,16 @@ class Answerer:
         if warning := source.fields.get(WARNING):
             self.case.warnings.add(About.ACTION, warning)
         # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
-        is_new_advice = source.kind == "article" and not was_sent(letter.without_link(source.text), self.case.sent)
+        is_new_advice = source.kind == EvidenceKind.ARTICLE and not was_sent(
+            letter.without_link(source.text), self.case.sent
+        )
         if is_new_advice and (said := already_tried(self.case.request, source.text)):
             self.case.warnings.add(About.TEXT, f"The customer may have tried this already: “{one_line(said, 160)}”")
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
         """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
         is_guesswork = is_vague(self.case.request) and not self.case.guidance.feedback and not self._is_follow_up
-        kinds = ["procedure"] if is_guesswork else ["procedure", "article"]
+        kinds = [EvidenceKind.PROCEDURE] if is_guesswork else [EvidenceKind.PROCEDURE, EvidenceKind.ARTICLE]
         return next((each for kind in kinds for each in found if each.kind == kind and each.confident), None)
 
     @property
@@ -85,11 +87,11 @@ class Answerer:
             conversation = " ".join(map(gist, own_words(self.case.conversation).values()))
             source = await self._look_up(conversation, self.assignment.rejected)
             # A procedure may act, and what the customer asked for earlier has been dealt with.
-            return source if source and source.kind == "article" else None
+            return source if source and source.kind == EvidenceKind.ARTICLE else None
         if not found or not await asyncio.to_thread(self._is_one_of_several):
             return None
         source = await self._look_up(self.case.request, self.assignment.rejected)
-        if source is None or source.kind != "article":
+        if source is None or source.kind != EvidenceKind.ARTICLE:
             return None
         return (
             source if await asyncio.to_thread(self.resources.help_centre.leans_to, ask.quote, source.source) else None
@@ -122,4 +124,4 @@ class Answerer:
 
 
 def _why_not(found: list[Evidence]) -> str:
-    return " ".join(evidence.text for evidence in found if evidence.kind == UNMET) or NOTHING_FITS
+    return " ".join(evidence.text for evidence in found if evidence.kind == EvidenceKind.UNMET) or NOTHING_FITS

@@ -18,7 +18,8 @@ from mcp.client.streamable_http import streamable_http_client
 from agents.settings.actions import McpSettings
 from agents.tools import Query
 from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
-from tickets.models import Action, ActionState, Evidence
+from agents.workers.actions import McpName
+from tickets.models import Action, ActionState, ConnectorKind, Evidence, EvidenceKind
 from tickets.util.errors import DeskError
 from tickets.util.text import one_line
 
@@ -106,7 +107,7 @@ class McpTool:
         self._server = server
         self._served = served
         self._customer = server.settings.customer_argument
-        self.name = f"{server.name}__{re.sub(r'[^A-Za-z0-9_-]', '_', served.name)}"[:64]
+        self.name = str(McpName(server.name, re.sub(r"[^A-Za-z0-9_-]", "_", served.name)))[:64]
         self.only_reads = served.name in server.settings.read_only
         self.is_unattended = served.name in server.settings.unattended
         properties = served.input_schema.get("properties", {})
@@ -150,13 +151,21 @@ class McpTool:
             raise DeskError(sentence(f"{self.name} gave no result. {outcome.note}"))
         digest = hashlib.sha256(json.dumps(arguments, sort_keys=True).encode()).hexdigest()[:6]
         title = f"{self._served.name} in {self._server.name}"
-        return [Evidence(id=f"mcp:{self.name}:{digest}", kind="mcp", source=self.name, title=title, text=outcome.note)]
+        return [
+            Evidence(
+                id=f"mcp:{self.name}:{digest}", kind=EvidenceKind.MCP, source=self.name, title=title, text=outcome.note
+            )
+        ]
 
     def action(self, customer: str, details: str) -> Action:
         arguments = json.dumps(self._arguments(customer, details), sort_keys=True, ensure_ascii=False)
         effect = f"Call {self._served.name} in {self._server.name} with {arguments}."
         return Action(
-            kind=self.name, worker=self._server.settings.worker, effect=effect, connector="mcp", target=arguments
+            kind=self.name,
+            worker=self._server.settings.worker,
+            effect=effect,
+            connector=ConnectorKind.MCP,
+            target=arguments,
         )
 
     def read(self, customer: str, action: Action) -> Evidence | None:

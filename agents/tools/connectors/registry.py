@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from agents.settings import AgentsConfig
 from agents.tools import Tool
 from agents.tools.connectors.protocol import Connector
-from agents.workers.actions import KINDS, REFUND, Kind
-from tickets.models import Action
+from agents.workers.actions import KINDS, REFUND, Kind, McpName
+from tickets.models import Action, ConnectorKind
 from tickets.util.errors import DeskError
 from tickets.util.text import count
 
@@ -72,17 +72,21 @@ class Connectors:
         return [Kind(tool.name, worker, tool.description) for tool in self._mcp_tools(worker) if not tool.only_reads]
 
     def mcp_tool(self, name: str) -> "McpTool":
-        server = name.partition("__")[0]
-        if server not in self._config.mcp or name not in self._server(server).tools:
+        named = McpName.parse(name)
+        if not named or named.server not in self._config.mcp or name not in self._server(named.server).tools:
             raise DeskError(f"desk.toml no longer names the MCP tool {name}.")
-        return self._server(server).tools[name]
+        return self._server(named.server).tools[name]
 
     def of(self, action: Action) -> Connector:
-        return self.mcp_tool(action.kind) if action.connector == "mcp" else self.stripe
+        return self.mcp_tool(action.kind) if action.connector == ConnectorKind.MCP else self.stripe
 
     def is_unattended(self, action: Action) -> bool:
         """Whether it can run with nobody watching."""
-        return self.mcp_tool(action.kind).is_unattended if action.connector == "mcp" else bool(action.connector)
+        return (
+            self.mcp_tool(action.kind).is_unattended
+            if action.connector == ConnectorKind.MCP
+            else bool(action.connector)
+        )
 
     def server_health(self, name: str) -> str:
         return f"The MCP server {name} gives {count(len(self._server(name).tools), 'tool')}."

@@ -10,7 +10,7 @@ from agents.settings.actions import StripeSettings
 from agents.tools import Query
 from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
 from agents.workers.actions import REFUND
-from tickets.models import Action, ActionState, Evidence
+from tickets.models import Action, ActionState, Evidence, EvidenceKind
 from tickets.money import Money
 from tickets.util import clock
 from tickets.util.errors import DeskError
@@ -129,7 +129,7 @@ def _evidence(table: str, thing: Json, columns: Callable[[Json], dict[str, str |
     fields = {name: value or "" for name, value in cells.items()}
     return Evidence(
         id=f"stripe:{thing['id']}",
-        kind="stripe",
+        kind=EvidenceKind.STRIPE,
         source=f"stripe/{table}",
         title=f"Stripe {table.removesuffix('s')} {thing['id']}",
         text=", ".join(f"{name}: {value}" for name, value in fields.items() if value),

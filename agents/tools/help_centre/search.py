@@ -14,7 +14,7 @@ from agents.tools import Query
 from agents.tools.help_centre.articles import Passage
 from agents.tools.help_centre.index import Index
 from agents.tools.help_centre.ranking import NEAREST, Match, Ranking
-from tickets.models import Evidence
+from tickets.models import Evidence, EvidenceKind
 from tickets.util.progress import Report
 
 MORE = "More on this:"
@@ -148,7 +148,7 @@ class HelpCentre:
             link = f"“{match.article.title}”, in our help centre"
         return Evidence(
             id=_name(match.source, number),
-            kind="article",
+            kind=EvidenceKind.ARTICLE,
             source=match.source,
             title=" › ".join(filter(None, [match.article.title, passage.heading])),
             text=_standing_alone(passage) + (f"\n\n{MORE} {link}" if link else ""),

@@ -15,16 +15,14 @@ from agents.tools.procedures.conditions import Condition
 from agents.tools.procedures.matching import MATCH, similarity
 from agents.tools.procedures.row_choice import Unmet, amount_doubts, choose
 from agents.tools.records.tables import ID_COLUMNS, STRIPE_COLUMNS, Records, Table
-from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
+from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND, McpName
 from tickets import money
-from tickets.models import Evidence, Proposal
+from tickets.models import Evidence, EvidenceKind, Proposal
 from tickets.settings import Section
 from tickets.util import toml
 from tickets.util.errors import DeskError
 from tickets.util.watch import Watched
 
-UNMET = "unmet"
-"""The kind of evidence that says why a matching procedure does not apply."""
 WARNING = "warning"
 """The field of a filled-in procedure that says what to check before its action is approved."""
 
@@ -133,7 +131,7 @@ class Procedures:
             doubts += amount_doubts(query, action.amount or cells.get("amount", ""))
         filled = Evidence(
             id=f"procedure:{path.stem}",
-            kind="procedure",
+            kind=EvidenceKind.PROCEDURE,
             source=path.name,
             title=procedure.title,
             text=_fill(procedure.reply, {column: _for_a_letter(cell) for column, cell in cells.items()}),
@@ -150,20 +148,19 @@ class Procedures:
 
 def _unmet(path: Path, procedure: Procedure, why: Unmet) -> Evidence:
     return Evidence(
-        id=f"{UNMET}:{path.stem}",
-        kind=UNMET,
+        id=f"unmet:{path.stem}",
+        kind=EvidenceKind.UNMET,
         source=path.name,
         title=procedure.title,
         text=f"The procedure “{procedure.title}” matches, but {why}.",
-        # Without fields, the checks would read a failed "status = refunded" in the text as proof of a refund.
-        fields={"applies": "no"},
     )
 
 
 def _action_fault(procedure: Procedure, source: str, columns: Collection[str] | None) -> Fault | None:
     name, kind = procedure.action, KINDS.get(procedure.action)
-    takes = {"amount": name in (REFUND, CREDIT), "details": name == "bug_report", "arguments": "__" in name}
-    if name and kind is None and "__" not in name:
+    is_mcp_tool = McpName.parse(name) is not None
+    takes = {"amount": name in (REFUND, CREDIT), "details": name == "bug_report", "arguments": is_mcp_tool}
+    if name and kind is None and not is_mcp_tool:
         return "action", f"there is no action called {name}; choose from {', '.join(KINDS)}, or an MCP server__tool"
     for key, is_taken in takes.items():
         if getattr(procedure, key) and not is_taken:

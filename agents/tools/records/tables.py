@@ -8,7 +8,7 @@ from pathlib import Path
 from agents.tools import Query
 from agents.tools.records.columns import Column
 from tickets.importers.tables import read_table
-from tickets.models import Evidence
+from tickets.models import Evidence, EvidenceKind
 from tickets.util.errors import DeskError
 from tickets.util.watch import Watched
 
@@ -60,7 +60,7 @@ def read_records(path: Path) -> Table:
         rows[address.lower().removeprefix("mailto:")].append(
             Evidence(
                 id=f"record:{path.name}:{line}",
-                kind="record",
+                kind=EvidenceKind.RECORD,
                 source=path.name,
                 title=f"{path.stem}, line {line}",
                 text=", ".join(f"{name}: {value}" for name, value in cells.items() if value),
