@@ -58,7 +58,8 @@ class DeskSettings(Identity):
     resolve_after_days: float = Field(7, gt=0)
     """A ticket is resolved when the customer has not answered a reply for this long."""
     on_escalation: list[str] = []
-    """A command with its arguments, run once for each new escalation with DESK_TICKET and DESK_REASON set."""
+    """A command with its arguments, run once for each new escalation with DESK_TICKET and DESK_REASON set. It also
+    runs for a suspected incident: the reason is then `incident`, and DESK_INCIDENT is its number."""
     demo: bool = False
     """Marks the desk as the sample company in the TUI's header."""
 

@@ -1,4 +1,4 @@
-"""Runs the user's own command for each new escalation."""
+"""Runs the user's own command for each new escalation, and each incident that the desk suspects."""
 
 import asyncio
 import os
@@ -6,7 +6,6 @@ from subprocess import DEVNULL
 
 from desk.home import Home
 from desk.service.stopping import GRACE_SECONDS
-from tickets.models import Ticket
 from tickets.operations import banners
 from tickets.store import Store, runners, search
 
@@ -32,14 +31,14 @@ class Alerter:
                 store.meta.set(_CURSOR, str(store.journal.head()[0]))
 
     async def alert_due(self) -> int:
-        """Returns how many escalations it ran the command for."""
+        """Returns how many times it ran the command."""
         if not self._command or not self._is_in_charge():
             return 0
         with self._store.snapshot():
             head = self._store.journal.head()[0]
-            escalated = search.escalated_since(self._store, int(self._store.meta.get(_CURSOR) or head))
-        for seq, ticket in escalated.items():
-            alerting = asyncio.ensure_future(self._alert(seq, ticket))
+            alerts = self._alerts_since(int(self._store.meta.get(_CURSOR) or head))
+        for seq in sorted(alerts):
+            alerting = asyncio.ensure_future(self._alert(seq, alerts[seq]))
             try:
                 await asyncio.shield(alerting)
             except asyncio.CancelledError:
@@ -48,7 +47,17 @@ class Alerter:
                 await asyncio.wait([alerting])
                 raise
         self._move_cursor(head)
-        return len(escalated)
+        return len(alerts)
+
+    def _alerts_since(self, cursor: int) -> dict[int, dict[str, str]]:
+        """Returns the command's variables for each alert, by the event that raised it."""
+        alerts = {}
+        for seq, ticket in search.escalated_since(self._store, cursor).items():
+            alerts[seq] = {"DESK_TICKET": str(ticket.id), "DESK_REASON": str(ticket.reason)}
+        for seq, incident_id in self._store.incidents.suspected_since(cursor).items():
+            first = self._store.incidents.ticket_ids(incident_id)[0]
+            alerts[seq] = {"DESK_TICKET": str(first), "DESK_REASON": "incident", "DESK_INCIDENT": str(incident_id)}
+        return alerts
 
     def _is_in_charge(self) -> bool:
         """Of several services, one alerts for as long as it lives."""
@@ -64,15 +73,14 @@ class Alerter:
             with self._store.transaction():
                 self._store.meta.set(_CURSOR, str(seq))
 
-    async def _alert(self, seq: int, ticket: Ticket) -> None:
-        fault = await self._run_command(ticket)
+    async def _alert(self, seq: int, variables: dict[str, str]) -> None:
+        fault = await self._run_command(os.environ | variables)
         with self._store.transaction():
             banners.show(self._store, NOTICE, f"The on_escalation command {fault}." if fault else "")
             self._move_cursor(seq)
 
-    async def _run_command(self, ticket: Ticket) -> str | None:
+    async def _run_command(self, variables: dict[str, str]) -> str | None:
         """Returns what went wrong, if anything did."""
-        variables = os.environ | {"DESK_TICKET": str(ticket.id), "DESK_REASON": str(ticket.reason)}
         try:
             process = await asyncio.create_subprocess_exec(*self._command, env=variables, stdin=DEVNULL, stdout=DEVNULL)
         except OSError as error:

@@ -33,6 +33,8 @@ class Drafter:
         self._runner = runner
         self._working: set[asyncio.Task[None]] = set()
         self._supervisor: Supervisor | None = None
+        self.resources: Resources | None = None
+        """None until the workers have loaded."""
         self._is_closing = False
         self._next_load = 0.0
         self.fault: DeskError | None = None
@@ -91,6 +93,7 @@ class Drafter:
             self.fault, self._next_load = error, time.monotonic() + _RELOAD_SECONDS
         else:
             self.fault, self._supervisor = None, Supervisor(engine, resources, config)
+            self.resources = resources
         banners.show(self._store, "workers", f"The workers cannot start. {self.fault}" if self.fault else "")
 
     def _show_progress(self, line: str) -> None:

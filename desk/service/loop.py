@@ -17,6 +17,7 @@ from desk.service.alerts import Alerter
 from desk.service.background import MOST_THREADS
 from desk.service.drafting import Drafter
 from desk.service.fetching import Fetcher
+from desk.service.noticing import IncidentWatch
 from desk.service.sending import Sender
 from tickets import actors
 from tickets.models import ApprovalState
@@ -52,6 +53,7 @@ async def serve(home: Home, *, once: bool) -> None:
                 partial(_keep_time, store),
                 *(fetcher.fetch_due for fetcher in fetchers),
                 drafter.draft_due,
+                IncidentWatch(home, store, lambda: drafter.resources).notice_due,
                 Executor(home.path, home.config, store, runner).act_due,
                 *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),
                 Alerter(home, store, runner).alert_due,

@@ -87,6 +87,15 @@ class Incidents:
         ).fetchone()
         return parse(row[0]) if row else None
 
+    def suspected_since(self, seq: int) -> dict[int, int]:
+        """Returns the incidents that the desk suspected after this event and still does, by their own event."""
+        rows = self._db.execute(
+            "SELECT seq, id FROM events CROSS JOIN incidents ON id = json_extract(body, '$.incident_id')"
+            " WHERE seq > ? AND +kind = 'incident_changed' AND state = 'suspected'",
+            (seq,),
+        )
+        return dict(rows.fetchall())
+
     def tickets(self, incident_id: int, limit: int = -1) -> list[Ticket]:
         """Returns its tickets, oldest first."""
         return self._tickets.where(f"id IN ({_MEMBERS}) ORDER BY created_at, id LIMIT ?", (incident_id, limit))
