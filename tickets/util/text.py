@@ -43,7 +43,10 @@ def open_text(path: Path) -> TextIO:
 def _decoded(data: bytes, charset: str) -> "UnicodeDammit":
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=[charset, "utf-8"], exclude_encodings=_NEVER_GUESSED)
+    # Valid UTF-8 is no accident, so it outranks the declared charset, unless that one hides in ASCII.
+    charsets = [charset] if charset.startswith(("iso2022", "utf-16")) else ["utf-8", charset]
+    never = [name for name in _NEVER_GUESSED if name not in charsets]
+    return UnicodeDammit(data, user_encodings=charsets, exclude_encodings=never)
 
 
 def _sample(path: Path) -> bytes:

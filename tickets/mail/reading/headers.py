@@ -1,15 +1,17 @@
 """The values of headers: encoded words, addresses, Message-IDs and dates."""
 
-import binascii
 import re
 from datetime import UTC, datetime
+from email.errors import HeaderParseError
+from email.header import decode_header
 from email.utils import parsedate_to_datetime
-from itertools import groupby
 
 from tickets.mail.reading import mime
-from tickets.util import charsets
 
-_WORD = re.compile(r"=\?([^?\s]{1,60}+)\?([bq])\?([^?]*+)\?=", re.I)
+_WORD = r"=\?[!->@-~]{1,60}+\?[bBqQ]\?[ ->@-~]*+\?="
+_ENCODED_WORDS = re.compile(rf"{_WORD}(?:[ \t]*+{_WORD})*+")
+_COMMENT = re.compile(r"\s*+\([^()]*+\)\s*+")
+_COMMENT_IN_ADDRESS = re.compile(r"\([^()]*+\)(?=@)|(?<=@)\([^()]*+\)")
 _ID = re.compile(r"<([!-;=?-~]{1,900}+)>")
 _ATOM = r"[^\s\x00-\x1f\x7f-\x9f\"(),:;<>@\[\]\\]"
 _ADDRESS = re.compile(rf'(?:{_ATOM}{{1,200}}+|"[ !#-\[\]-~]{{1,64}}+")@[\w.-]{{1,255}}+')
@@ -20,33 +22,29 @@ _EUROPEAN_ZONES = {"CET": "+0100", "CEST": "+0200", "BST": "+0100", "EET": "+020
 
 def text(value: str) -> str:
     """The header as a person would read it, on one line."""
-    if "=?" not in value:
-        return " ".join(value.split())
-    pieces: list[tuple[str | None, bytes]] = []
-    at = 0
-    for word in _WORD.finditer(value):
-        between = value[at : word.start()]
-        if between.strip():
-            pieces.append((None, between.encode()))
-        data = word[3].encode()
-        decoded = mime.from_base64(data) if word[2] in "bB" else binascii.a2b_qp(data, header=True)
-        pieces.append((word[1].partition("*")[0].lower(), decoded))
-        at = word.end()
-    pieces.append((None, value[at:].encode()))
-    # Neighbours are decoded together, because a letter may be split between two words.
-    runs = groupby(pieces, key=lambda piece: piece[0])
-    return " ".join("".join(charsets.decode(b"".join(data for _, data in run), label) for label, run in runs).split())
+    return " ".join(_ENCODED_WORDS.sub(_decoded, value).split())
+
+
+def _decoded(words: re.Match[str]) -> str:
+    """Neighbouring words are decoded together, because a letter may be split between two."""
+    try:
+        pieces = decode_header(words[0])
+    except HeaderParseError:
+        return words[0]
+    return "".join(mime.text_of(data, (charset or "").partition("*")[0]) for data, charset in pieces)
 
 
 def people(value: str) -> list[tuple[str, str]]:
     """Each name and address. `email.utils.getaddresses` gives up on faults that real mail has, and by version."""
+    if "(" in value:
+        value = _COMMENT_IN_ADDRESS.sub("", value)
     if only := _address(value):
         return [("", only)]
     found: list[tuple[str, str]] = []
     words: list[str] = []
     bare = ""
     for token in (*_TOKEN.findall(value), ","):
-        if token[0] == "<" and (address := _address(token[1:-1])):
+        if token[0] == "<" and (address := _address(token[1:-1]) or _address(_COMMENT.sub("", token[1:-1]))):
             found.append((text(" ".join(words)).replace(" ,", ",").strip("', "), address))
             words, bare = [], ""
         elif token in ",;" and bare:

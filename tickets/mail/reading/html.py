@@ -1,146 +1,130 @@
-"""HTML to the text that a plain mail would have had: quotes marked with `>`, and links with their addresses."""
+"""HTML to the text that a plain mail would have had: quotes marked with `>`, and links with their addresses.
+
+inscriptis lays the text out. This module tells it what in a mail is a quote, a link or hidden.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
-from html import unescape
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from tickets.mail.reading import quote_markers
 
-_UNSEEN = frozenset({"title", "template", "xml"})
-_PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "table", "pre", "blockquote"})
-_BLOCKS = _PARAGRAPHS | {"div", "tr", "li", "dt", "dd", "hr", "section", "article", "header", "footer", "address"}
-_HIDDEN = re.compile(r"display\s*+:\s*+none", re.I)
-_SPACE = re.compile(r"[ \t\r\n\f]+")
-_VOID = frozenset({"br", "hr", "img", "meta", "link", "input", "col", "area", "base", "wbr", "source"})
-_ENDED_BY_ITS_LIKE = frozenset({"p", "li", "td", "th", "tr", "dt", "dd"})
-# Whatever starts a token ends one too, at the end of the text if need be, so nothing is scanned twice.
-_TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b(?![^<>]{0,200}/>).*?(?:</(?P=raw)\s*+>|\Z)|<[!?][^>]*+>?"
-    r"|<(?P<end>/)?(?P<tag>[a-z][a-z0-9:-]*+)(?=[\s/>])(?P<attributes>(?:=\s*+\"[^\"]*+\"|=\s*+'[^']*+'|[^>])*+)>?"
-    r"|(?P<text><?[^<]*+)",
-    re.I | re.S,
-)
-_ATTRIBUTE = re.compile(r"""([^\s=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
-_ENDLESS_NUMBER = re.compile(r"&#(?=\d{20})")
+if TYPE_CHECKING:
+    from inscriptis.model.config import ParserConfig
+
 _DEEPEST_QUOTE = 20
+# Each stands on a line of its own while the page is laid out. They are noncharacters, which no text may hold.
+_QUOTE, _INDENT, _END = "\ufdd0", "\ufdd1", "\ufdd2"
+# lxml refuses controls, and drops whatever follows the end of the body.
+_IN_THE_WAY = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdd2\ufffe\uffff]|</(?:body|html)\\s*>", re.I)
+_TAG = re.compile(r"</?(?!style|script|title)([a-z][a-z0-9:]*+)[^<>]*+>", re.I)
+_LINE_TAGS = ("p", "div", "br", "li", "tr", "blockquote")
+_HIDDEN = re.compile(r"display\s*+:\s*+none", re.I)
 
 
 def to_text(html: str) -> str:
-    # Not lxml or html.parser: both take minutes over a megabyte of unbalanced tags.
-    page = _Page()
-    for token in _TOKEN.finditer(_ENDLESS_NUMBER.sub("&amp;#", html)):
-        if token["text"]:
-            page.data(unescape(token["text"]))
-        elif token["end"]:
-            page.end(token["tag"].lower())
-        elif token["tag"]:
-            found = _ATTRIBUTE.findall(token["attributes"])
-            attributes = {name.lower(): unescape("".join(value)) for name, *value in found}
-            is_empty = token["attributes"] == "/" or token["attributes"].endswith(('"/', "'/", " /"))
-            page.start(token["tag"].lower(), attributes, is_empty=is_empty)
-    return page.close()
+    from inscriptis.html_engine import Inscriptis
+
+    page = _tree(_IN_THE_WAY.sub("", html))
+    for element in list(page.iter("*")):
+        _annotate(element)
+    return _with_quote_marks(Inscriptis(page, _layout()).get_text())
 
 
-class _Page:
-    def __init__(self) -> None:
-        self._lines: list[str] = []
-        self._line: list[str] = []
-        self._open: list[tuple[str, str, str]] = []
-        """For each open element: its tag, what it is to us, and a link's address."""
-        self._open_tags: Counter[str] = Counter()
-        self._inside = {"unseen": 0, "quote": 0, "pre": 0, "": 0}
-        self._link_text: list[str] = []
+def _tree(html: str) -> Any:
+    import lxml.html
 
-    def start(self, tag: str, attributes: Mapping[str, str], *, is_empty: bool) -> None:
-        if self._open and self._open[-1][0] == tag and tag in _ENDED_BY_ITS_LIKE:
-            self.end(tag)
-        elif tag in _BLOCKS and self._open and self._open[-1][0] == "p":
-            self.end("p")
-        if tag == "body":
-            self.end("title")
-        if tag in _BLOCKS:
-            self._end_line(paragraph=tag in _PARAGRAPHS and "Mso" not in attributes.get("class", ""))
-        role = "quote" if tag == "blockquote" and self._follows_an_attribution() else _role(tag, attributes)
-        self._inside[role] += 1
-        self._open_tags[tag] += 1
-        self._open.append((tag, role, attributes.get("href", "") if tag == "a" else ""))
-        if tag == "br":
-            self._end_line(even_if_empty=True)
-        elif tag == "hr":
-            self.data("_" * 32)
-        elif tag == "li":
-            self.data("- ")
-        elif tag == "a":
-            self._link_text = []
-        elif tag == "img" and (alt := attributes.get("alt", "").strip()):
-            self.data(f"[{alt}]")
-        elif tag in ("td", "th") and self._line:
-            self._line.append("  ")
-        if tag in _VOID or is_empty:
-            self.end(tag)
-
-    def _follows_an_attribution(self) -> bool:
-        last = next((line for line in reversed(self._lines[-2:]) if line), "")
-        return last.endswith(":") and quote_markers.names_a_mail(last)
-
-    def end(self, tag: str) -> None:
-        """Also ends what was left open inside it."""
-        while self._open_tags[tag] and self._end_innermost() != tag:
-            pass
-
-    def _end_innermost(self) -> str:
-        tag, role, address = self._open.pop()
-        self._open_tags[tag] -= 1
-        if address.startswith(("http:", "https:", "mailto:")):
-            shown = "".join(self._link_text).strip().rstrip("/")
-            if shown and not address.rstrip("/").endswith(shown):
-                self.data(f" <{address}>")
-            self._link_text = []
-        if tag in _BLOCKS:
-            self._end_line()
-        self._inside[role] -= 1
-        if tag in _PARAGRAPHS and tag != "p":
-            self._put("")
-        return tag
-
-    def data(self, text: str) -> None:
-        if self._inside["unseen"]:
-            return
-        self._link_text.append(text)
-        if self._inside["pre"]:
-            first, *rest = text.replace("\r", "").split("\n")
-            self._line.append(first)
-            for line in rest:
-                self._end_line(even_if_empty=True)
-                self._line.append(line)
-            return
-        text = _SPACE.sub(" ", text)
-        if text := text if self._line and not self._line[-1].endswith(" ") else text.lstrip(" "):
-            self._line.append(text)
-
-    def _end_line(self, *, paragraph: bool = False, even_if_empty: bool = False) -> None:
-        if self._line or even_if_empty:
-            self._put("".join(self._line).replace("\xa0", " ").rstrip())
-            self._line = []
-        if paragraph:
-            self._put("")
-
-    def _put(self, line: str) -> None:
-        if line or (self._lines and self._lines[-1].strip("> ")):
-            self._lines.append(("> " * min(self._inside["quote"], _DEEPEST_QUOTE) + line).rstrip())
-
-    def close(self) -> str:
-        self._end_line()
-        return "\n".join(self._lines).strip("\n")
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    page = lxml.html.document_fromstring(f"<html>{html}".encode(errors="replace"), parser)
+    if parser.error_log.filter_from_fatals():
+        # lxml gives up where tags are nested 256 deep. Without its tags the page still has all of its words.
+        flat = _TAG.sub(lambda tag: "<br>" if tag[1].lower() in _LINE_TAGS else "", html)
+        flat = re.sub(r"<(?!/?(?:br>|style|script|title|!--))", "&lt;", flat, flags=re.I)
+        page = lxml.html.document_fromstring(f"<html>{flat}".encode(errors="replace"), parser)
+    return page
 
 
-def _role(tag: str, attributes: Mapping[str, str]) -> str:
-    style = attributes.get("style", "")
-    if tag in _UNSEEN or _HIDDEN.search(style):
-        return "unseen"
-    # A bare <blockquote> is also how editors indent a customer's own words.
-    is_marked = attributes.get("type") == "cite" or "quote" in attributes.get("class", "") or "border-left" in style
-    if (tag == "blockquote" and is_marked) or "yahoo_quoted" in attributes.get("class", ""):
-        return "quote"
-    return "pre" if tag == "pre" or "pre-wrap" in style else ""
+@cache
+def _layout() -> "ParserConfig":
+    from inscriptis.css_profiles import CSS_PROFILES
+    from inscriptis.html_properties import Display
+    from inscriptis.model.config import ParserConfig
+    from inscriptis.model.html_element import HtmlElement
+    from inscriptis.model.tag import CustomHtmlTagHandlerMapping
+
+    css = dict(CSS_PROFILES["strict"])
+    css |= {tag: HtmlElement(display=Display.none) for tag in ("template", "xml")}
+    css |= {tag: HtmlElement(display=Display.block) for tag in ("tr", "dt", "dd", "section")}
+    css |= {tag: HtmlElement(display=Display.block, margin_before=1, margin_after=1) for tag in ("table", "ul", "ol")}
+    css |= {tag: HtmlElement(suffix=" ") for tag in ("td", "th")}
+    css["hr"] = HtmlElement(display=Display.block)
+    # Mail uses tables to place things. Set in columns, the lines of neighbouring cells would be interleaved.
+    no_columns: dict[str, Any] = dict.fromkeys(("table", "tr", "td", "th"))
+    handlers = CustomHtmlTagHandlerMapping(no_columns, no_columns)
+    return ParserConfig(css=css, display_images=True, custom_html_tag_handler_mapping=handlers)
+
+
+def _annotate(element: Any) -> None:
+    """Writes into the element what its attributes mean for the text, and removes them, margins and all."""
+    attributes = dict(element.attrib)
+    style, classes = attributes.get("style", ""), attributes.get("class", "")
+    for name in attributes.keys() & {"style", "align", "valign", "title"}:
+        del element.attrib[name]
+    if _HIDDEN.search(style):
+        element.set("style", "display: none")
+    elif "pre-wrap" in style:
+        element.set("style", "white-space: pre-wrap")
+    if element.tag == "p" and "Mso" in classes:
+        element.tag = "div"  # Word makes a paragraph of every line.
+    elif element.tag == "hr":
+        element.text = "_" * 32
+    elif element.tag == "a":
+        _add_address(element, attributes.get("href", ""))
+    elif element.tag == "blockquote" or "yahoo_quoted" in classes:
+        # A bare <blockquote> is also how editors indent a customer's own words.
+        is_marked = attributes.get("type") == "cite" or "quote" in classes or "border-left" in style
+        opening = _element(element, "div", _QUOTE if is_marked else _INDENT)
+        element.insert(0, opening)
+        element.insert(1, _element(element, "span", element.text or ""))
+        element.text = None
+        element.append(_element(element, "div", _END))
+
+
+def _add_address(link: Any, address: str) -> None:
+    shown = link.text_content().strip().rstrip("/")
+    if shown and address.startswith(("http:", "https:", "mailto:")) and not address.rstrip("/").endswith(shown):
+        link.append(_element(link, "span", f" <{address}>"))
+
+
+def _element(neighbour: Any, tag: str, text: str) -> Any:
+    element = neighbour.makeelement(tag)
+    element.text = text if text in (_QUOTE, _INDENT, _END) else _IN_THE_WAY.sub("", text)
+    return element
+
+
+def _with_quote_marks(text: str) -> str:
+    lines: list[str] = []
+    depths = [0]
+    for line in text.replace("\xa0", " ").split("\n"):
+        mark = line.strip(" *+o-")  # In a list, a bullet comes first.
+        if mark in (_QUOTE, _INDENT):
+            is_quote = mark == _QUOTE or _ends_in_attribution(lines)
+            _add_line(lines, "", depths[-1])
+            depths.append(min(depths[-1] + is_quote, _DEEPEST_QUOTE))
+        elif mark == _END:
+            depths = depths[:-1] or [0]
+            _add_line(lines, "", depths[-1])
+        else:
+            _add_line(lines, _IN_THE_WAY.sub("", line).rstrip(), depths[-1])
+    return "\n".join(lines).strip("\n")
+
+
+def _add_line(lines: list[str], line: str, depth: int) -> None:
+    """Adds the line under its quote marks, unless it is a second blank one."""
+    if line or (lines and lines[-1].strip("> ")):
+        lines.append(("> " * depth + line).rstrip())
+
+
+def _ends_in_attribution(lines: list[str]) -> bool:
+    last = next((line for line in reversed(lines[-2:]) if line), "")
+    return last.endswith(":") and quote_markers.names_a_mail(last)

@@ -1,35 +1,35 @@
-"""Splits a mail into its parts, in time linear in its size and within stated limits.
+"""A mail's parts, as the `email` package parses them, within stated limits."""
 
-The `email` package's parser holds every line as an object, tests each against every open boundary, recurses without
-limit, and cannot give back the bytes of an attached mail.
-"""
-
-import binascii
+import base64
 import re
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
 from email.message import Message
+from email.parser import BytesFeedParser
+from email.policy import Compat32
 from functools import cached_property
-from urllib.parse import unquote_to_bytes
 
-from tickets.util import charsets
+import webencodings
+
 from tickets.util.errors import DeskError
+from tickets.util.text import decode, storable
 
 LARGEST_MAIL = 50 * 2**20
 LARGEST_HEADER = 2**20
 DEEPEST = 40
 MOST_PARTS = 2000
+MOST_LINES = 2_000_000
 
+_CHUNK = 2**16
 _LONGEST_FIELD = 2**16
-_FIELD = re.compile(rb"([!-9;-~]++)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
-_LINE = re.compile(rb"[^\n]*+\n?")
-_BLANK = re.compile(rb"\r*+\n")
+_LONGEST_MIME_FIELD = 2**12
+"""The `email` package takes quadratic time over a field's parameters."""
 _LEAD_IN = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?:>?From [^:\n][^\n]*+\n)?")
-_NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
-_AFTER_PADDING = re.compile(rb"=[^=\r\n]|=\r?\n\s*+\S")
-_PADDED_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
-_PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))', re.S)
-_MEDIA_TYPE = re.compile(r"\s*+([a-z0-9.+-]{1,60}/[a-z0-9.+_-]{1,120})")
+_END_OF_HEADER = re.compile(rb"\n\r*+\n")
+_USUAL_FIELD = re.compile(rb"^(?:content-[a-z-]+|message-id|from|to|cc|subject|date|reply-to)[ \t]*:", re.I | re.M)
+_SPACED_NAME = re.compile(rb"^([!-9;-~]++)[ \t]++:", re.M)
+_STRAY_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:)")
+_MEDIA_TYPE = re.compile(r"[a-z0-9.+-]{1,60}/[a-z0-9.+_-]{1,120}")
 
 
 class TooLarge(DeskError):
@@ -37,152 +37,176 @@ class TooLarge(DeskError):
         super().__init__(f"It is larger than {LARGEST_MAIL >> 20} MB, the limit for one mail.")
 
 
-@dataclass
+def text_of(data: bytes, charset: str) -> str:
+    """Returns the text, taking the charset's name as browsers do: Latin-1, for one, means Windows-1252."""
+    known = webencodings.lookup(charset) if charset.isascii() else None
+    # Programs write ASCII when they do not know, so that name says no more than none.
+    is_named = known is not None and "ascii" not in charset.lower()
+    return storable(decode(data, known.codec_info.name if is_named else "utf-8"))
+
+
+class _RawFields(Compat32):
+    """Leaves each field as it came, unfolded. The default policy raises on faults that real mail has."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        longest = _LONGEST_MIME_FIELD if name.lower().startswith("content-") else _LONGEST_FIELD
+        value = value[:longest].replace("\r", "").replace("\n", "").strip()
+        return name, _token(value) if name.lower() == "content-transfer-encoding" else value
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value
+
+
+class _Node(Message):
+    """Stops the parser at the limit of depth, and at an attached mail, whose exact bytes it would lose."""
+
+    depth = 0
+
+    def attach(self, payload: Message | str) -> None:
+        if isinstance(payload, _Node):
+            payload.depth = _checked_depth(self.depth + 1)
+        super().attach(payload)
+
+    def get_content_type(self) -> str:
+        declared = super().get_content_type()
+        return "application/octet-stream" if declared.startswith("message/") else declared
+
+
 class Part:
-    fields: dict[str, list[bytes]]
-    """By name in lower case, unfolded but not decoded."""
-    body: memoryview
-    default_type: str = "text/plain"
-    children: list["Part"] = field(default_factory=list)
+    def __init__(self, message: Message) -> None:
+        self._message = message
+        self.fields: dict[str, list[str]] = {}
+        """By name in lower case, unfolded but not decoded."""
+        for name, value in message.items():
+            self.fields.setdefault(name.lower(), []).append(value)
+
+    @cached_property
+    def children(self) -> list["Part"]:
+        inside = self._message.get_payload() if self._message.is_multipart() else []
+        return [Part(child) for child in inside if isinstance(child, Message)]
 
     def all(self, name: str) -> list[str]:
-        # Raw 8-bit text in a header is likeliest to be in the charset of the body.
-        values = self.fields.get(name, [])
-        return [value.decode() if value.isascii() else charsets.decode(value, self.charset) for value in values]
+        return [self._readable(value) for value in self.fields.get(name, [])]
 
     def get(self, name: str) -> str:
-        return self.all(name)[0] if name in self.fields else ""
+        return self._readable(self.fields[name][0]) if name in self.fields else ""
+
+    def _readable(self, value: str) -> str:
+        # Raw 8-bit text in a header is likeliest to be in the charset of the body.
+        return value if value.isascii() else text_of(_bytes(value), self.charset)
 
     def token(self, name: str) -> str:
-        """The header's value up to its parameters or comment, in lower case."""
-        return re.split(r"[;(\s]", self._latin(name), maxsplit=1)[0].strip('"').lower()
-
-    def _latin(self, name: str) -> str:
-        return self.fields[name][0].decode("latin-1") if name in self.fields else ""
+        """Returns the header's value up to its parameters or comment, in lower case."""
+        return _token(self.get(name))
 
     @cached_property
     def media_type(self) -> str:
-        found = _MEDIA_TYPE.match(self._latin("content-type").lower())
-        return found[1] if found else self.default_type
+        found = _MEDIA_TYPE.match(Message.get_content_type(self._message))
+        return found[0] if found else "text/plain"
 
     @cached_property
-    def charset(self) -> str | None:
-        found = re.search(r"charset\s*+=\s*+[\"']?([\w:.-]+)", self._latin("content-type"), re.I)
-        return found[1] if found else None
+    def charset(self) -> str:
+        with _explained():
+            return self._message.get_content_charset("").strip("'")
 
-    def parameter(self, header: str, name: str) -> bytes:
-        return next((value for key, value in self._parameters(header) if key == name), b"")
-
-    def _parameters(self, header: str) -> list[tuple[str, bytes]]:
-        return [
-            (key.lower(), (re.sub(r'\\(["\\])', r"\1", quoted) or bare.strip()).encode("latin-1"))
-            for key, quoted, bare in _PARAMETER.findall(self._latin(header))
-        ]
+    def parameter(self, header: str, name: str) -> str:
+        with _explained():
+            value = self._message.get_param(name, "", header)
+        if isinstance(value, tuple):  # RFC 2231: a charset, a language and the bytes.
+            return text_of(_bytes(value[2]), value[0] or self.charset)
+        return self._readable(value)
 
     @cached_property
     def filename(self) -> str:
-        """As the sender gave it, with RFC 2231's pieces joined. It may still hold encoded words."""
-        for header, name in (("content-disposition", "filename"), ("content-type", "name")):
-            pieces = sorted(
-                (int(found[1] or 0), key.endswith("*"), value)
-                for key, value in self._parameters(header)
-                if (found := re.fullmatch(rf"{name}\*(\d{{0,4}})\*?", key))
-            )
-            label = self.charset
-            if pieces and pieces[0][1] and pieces[0][2].count(b"'") >= 2:
-                declared, _, first = pieces[0][2].split(b"'", 2)
-                label, pieces[0] = declared.decode("latin-1"), (0, True, first)
-            joined = b"".join(unquote_to_bytes(value) if escaped else value for _, escaped, value in pieces)
-            if given := joined or self.parameter(header, name):
-                return charsets.decode(given, label)
-        return ""
+        """As the sender gave it. It may still hold encoded words."""
+        return self.parameter("content-disposition", "filename") or self.parameter("content-type", "name")
 
     def content(self) -> bytes:
-        encoding = self.token("content-transfer-encoding")
-        if encoding == "base64":
-            return from_base64(self.body)
-        data = bytes(self.body)
-        if encoding == "quoted-printable":
-            return binascii.a2b_qp(_PADDED_BREAK.sub(b"=", data))
-        if "uue" in encoding:
-            carrier = Message()
-            carrier["Content-Transfer-Encoding"] = "x-uuencode"
-            carrier.set_payload(data.decode("ascii", "surrogateescape"))
-            decoded = carrier.get_payload(decode=True)
-            return decoded if isinstance(decoded, bytes) else data
-        return data
+        if self.token("content-transfer-encoding") == "base64" and not self._message.is_multipart():
+            # Some programs pad each line, and the `email` package would stop at the first.
+            pieces = str(self._message.get_payload()).split("=")
+            return b"".join(_from_base64(piece) for piece in pieces if piece)
+        data = self._message.get_payload(decode=True)
+        return data if isinstance(data, bytes) else b""
 
 
-def from_base64(data: bytes | memoryview) -> bytes:
-    """Reads on past padding, since some programs encode line by line, and takes what there is of a cut-off end."""
-    view = memoryview(data)
-    if not _AFTER_PADDING.search(view):
-        with suppress(binascii.Error):  # The usual case, which needs no copy.
-            return binascii.a2b_base64(view)
-    return b"".join(_unpadded(view[run.start() : run.end()]) for run in re.finditer(rb"[^=]++", view))
+def _from_base64(piece: str) -> bytes:
+    data = piece.encode("ascii", "ignore")
+    try:
+        return base64.b64decode(data + b"==")
+    except ValueError:  # It was cut off one letter into a group.
+        return base64.b64decode(data + b"A==")[:-1]
 
 
-def _unpadded(run: memoryview) -> bytes:
-    letters = bytes(run).translate(None, _NOT_BASE64)
-    return binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")
+def _bytes(value: str) -> bytes:
+    return value.encode("latin-1", "surrogateescape")
 
 
-def head(raw: bytes) -> Part:
-    """A mail's own header and its undivided body."""
+def _token(value: str) -> str:
+    return re.split(r"[;(\s]", value, maxsplit=1)[0].strip('"').lower()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError) as error:  # What the `email` package raises for malformed RFC 2231 parameters.
+        raise DeskError("One of its Content-Type or Content-Disposition headers is malformed.") from error
+
+
+def _checked_depth(depth: int) -> int:
+    if depth > DEEPEST:
+        raise DeskError(f"Its parts are nested more than {DEEPEST} deep, the limit.")
+    return depth
+
+
+def _divided(raw: bytes) -> tuple[bytes, memoryview]:
+    """Returns the header, mended so that a relay's stray line does not end it, and the rest."""
     if b"\n" not in raw[:_LONGEST_FIELD]:
         raw = raw.replace(b"\r", b"\n")
     lead_in = _LEAD_IN.match(raw)
-    return _part(memoryview(raw)[lead_in.end() if lead_in else 0 :])
-
-
-def _part(data: memoryview, default_type: str = "text/plain") -> Part:
-    fields: dict[str, list[bytes]] = {}
-    header, at = data[: LARGEST_HEADER + _LONGEST_FIELD], 0
-    while found := _FIELD.match(header, at) or (fields and _after_broken_fold(header, at)):
-        value = found[2][:_LONGEST_FIELD].replace(b"\r", b"").replace(b"\n", b"").strip()
-        fields.setdefault(found[1].decode().lower(), []).append(value)
-        at = found.end()
-    if at > LARGEST_HEADER:
+    start = lead_in.end() if lead_in else 0
+    blank = _END_OF_HEADER.search(raw, start, start + LARGEST_HEADER)
+    if blank is None and len(raw) - start > LARGEST_HEADER:
         raise DeskError(f"Its header is larger than {LARGEST_HEADER >> 20} MB, the limit.")
-    blank = _BLANK.match(data, at)
-    return Part(fields, data[blank.end() if blank else at :], default_type)
+    end = blank.end() if blank else len(raw)
+    header = raw[start:end]
+    # What stands below the last usual field may be a body with no blank line above it.
+    surely_header = max((field.end() for field in _USUAL_FIELD.finditer(header)), default=0)
+    mended = _STRAY_LINE.sub(b"\n ", _SPACED_NAME.sub(rb"\1:", header[:surely_header]))
+    return mended + header[surely_header:], memoryview(raw)[end:]
 
 
-def _after_broken_fold(header: memoryview, at: int) -> re.Match[bytes] | None:
-    """A line that lost its indent does not end the header, if a field that mail programs write comes next."""
-    stray = None if _BLANK.match(header, at) else _LINE.match(header, at)
-    found = _FIELD.match(header, stray.end()) if stray else None
-    usual = (b"content-", b"mime-", b"x-", b"message-id", b"from", b"to", b"cc", b"subject", b"date", b"reply-to")
-    return found if found and found[1].lower().startswith(usual) else None
+def head(raw: bytes) -> Part:
+    """Returns a mail's own header, without reading its body."""
+    return Parser().parse(_divided(raw)[0])
 
 
-class Splitter:
-    """Counts the parts of one mail, with those of the mails attached to it."""
+class Parser:
+    """Parses one mail and the mails inside it, counting their parts and lines together."""
 
     def __init__(self) -> None:
         self._parts = 0
+        self._lines = 0
 
-    def split(self, part: Part, depth: int) -> Part:
+    def parse(self, raw: bytes, depth: int = 0) -> Part:
+        header, body = _divided(raw)
+        self._lines += max(raw.count(b"\n"), raw.count(b"\r"))
+        if self._lines > MOST_LINES:
+            raise DeskError(f"It has more than {MOST_LINES:,} lines, the limit.")
+        policy = _RawFields(message_factory=lambda policy: self._new_node(policy, depth))
+        parser = BytesFeedParser(policy=policy)
+        with _explained():
+            parser.feed(header)
+            for start in range(0, len(body), _CHUNK):
+                parser.feed(bytes(body[start : start + _CHUNK]))
+            return Part(parser.close())
+
+    def _new_node(self, policy: Compat32, depth: int) -> _Node:
         self._parts += 1
-        if depth > DEEPEST:
-            raise DeskError(f"Its parts are nested more than {DEEPEST} deep, the limit.")
         if self._parts > MOST_PARTS:
             raise DeskError(f"It has more than {MOST_PARTS:,} parts, the limit.")
-        boundary = part.parameter("content-type", "boundary") if part.media_type.startswith("multipart/") else b""
-        if not boundary:
-            return part
-        inner = "message/rfc822" if part.media_type == "multipart/digest" else "text/plain"
-        body, start = part.body, None
-        for line in re.finditer(rb"--%s(--)?[ \t]*+(?:\r*+\n|\Z)" % re.escape(boundary[:1000]), body):
-            end = line.start()
-            if end and body[end - 1] != 10:
-                continue
-            if start is not None:
-                end -= 2 if bytes(body[max(0, end - 2) : end]) == b"\r\n" else 1
-                part.children.append(self.split(_part(body[start:end], inner), depth + 1))
-            if line[1]:
-                return part
-            start = line.end()
-        if start is not None:
-            part.children.append(self.split(_part(body[start:], inner), depth + 1))
-        return part
+        node = _Node(policy)
+        node.depth = _checked_depth(depth)
+        return node

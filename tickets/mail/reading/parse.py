@@ -18,10 +18,9 @@ def parse(raw: bytes, desk: DeskSettings | None = None) -> Arrival:
     """Raises DeskError for what is not a mail, or is beyond a limit. `desk` says which addresses are ours."""
     if len(raw) > mime.LARGEST_MAIL:
         raise mime.TooLarge
-    message = mime.head(raw)
+    message, content = body.read(raw)
     if not any(name in message.fields for name in _SIGNS_OF_MAIL):
         raise DeskError("It is not a mail: it has no From, To, Subject or Date header.")
-    content = body.read(message)
     mail = _from_its_writer(_envelope(message), message, desk)
     bounce = automated.is_bounce(message, mail.subject)
     references = mail.references
@@ -41,7 +40,9 @@ def parse(raw: bytes, desk: DeskSettings | None = None) -> Arrival:
         "bounce": bounce,
         "attachments": [attachment for attachment, _ in content.files],
     }
-    return Arrival(mail.model_copy(update=read), raw, [data for _, data in content.files])
+    return Arrival(
+        mail.model_copy(update=read), raw, [data for _, data in content.files], unreadable=content.unreadable
+    )
 
 
 def salvage(raw: bytes, name: str = "unreadable.eml") -> Arrival:
