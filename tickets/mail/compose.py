@@ -24,14 +24,13 @@ def reply(
     """`unattended` says that no person approved it."""
     inbox, last = settings.inbox(ticket.inbox), _answered(ticket, conversation)
     references = [reference for reference in (*last.references, last.message_id) if reference]
-    # Anyone can name a customer in Reply-To and themselves in Cc. Only a person may send such copies.
-    may_copy = not unattended or last.sender.lower() == ticket.customer
     return Mail(
         direction=Direction.OUT,
         sender=inbox.address,
         sender_name=inbox.name,
         to=[ticket.customer],
-        cc=copied(settings, ticket, conversation) if may_copy else [],
+        # Whoever writes to us chooses the other addresses, so only a person may send copies.
+        cc=[] if unattended else copied(settings, ticket, conversation),
         subject=f"Re: {subjects.without_prefixes(ticket.subject) or 'Your message'}",
         date=clock.now().replace(microsecond=0),
         text=text,

@@ -1,3 +1,5 @@
+import email
+
 import pytest
 
 from agents.case.judgements import Opinion
@@ -58,6 +60,22 @@ async def test_acting_alone_refunds_sends_and_is_listed(desk, stripe, alone):
     assert len(stripe.all("refund")) == 1
     assert b"Auto-Submitted" in desk.outbox()[0].read_bytes()
     assert [(one.ticket_id, one.approver) for one in desk.store.approvals.sent_alone(10)] == [(1, "ai:supervisor")]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        VERIFIED | {"To": "support@example.com, third@example.net"},
+        {"To": "support@example.com, one@example.net", "Cc": "two@example.net, three@example.net"},
+    ],
+)
+async def test_a_reply_that_no_person_read_goes_to_the_sender_alone(desk, headers):
+    desk.configure(ALONE)
+    await drafted(desk, headers=headers)
+    await carry_out(desk.home)
+
+    sent = email.message_from_bytes(desk.outbox()[0].read_bytes())
+    assert (sent["To"], sent["Cc"], sent["Bcc"]) == ("ana@example.org", None, None)
 
 
 @pytest.mark.parametrize(
