@@ -70,25 +70,24 @@ def _change_draft(store: Store, config: Config, request: Request) -> int | None:
 
 def ending(store: Store, home: Home, approval_id: int) -> Ending | None:
     """Returns how an approval ended, or None if it has not. It reads the record, as any process may have sent it."""
-    with store.snapshot():
-        approval = store.approvals.get(approval_id)
-        if approval.state is ApprovalState.SENT:
-            return _sent(store, home, approval)
-        if approval.state not in (ApprovalState.VOID, ApprovalState.FAILED):
-            return None
-        ticket = store.tickets.survivor(approval.ticket_id)
-        reply = f"The reply to #{approval.ticket_id}"
-        escalation = store.tickets.escalation(ticket)
-        why = f" {escalation.detail}" if escalation else ""
-        if approval.state is ApprovalState.FAILED:
-            # Not "was not sent": a server may have taken the mail and failed to say so.
-            return Ending(f"{reply} is back with a person.{why}", has_failed=True)
-        if approval.message_id != ticket.last_message_id:
-            return Ending(f"{reply} was not sent, because the customer wrote again.", has_failed=True)
-        voided = store.journal.latest(approval.ticket_id, events.ApprovalVoided.kind)
-        if voided and voided.fields["cause"] == "undo":
-            return Ending(f"{reply} was not sent, because {voided.actor} undid the approval.", has_failed=True)
-        return Ending(f"{reply} was not sent.{why}", has_failed=True)
+    approval = store.approvals.get(approval_id)
+    if approval.state is ApprovalState.SENT:
+        return _sent(store, home, approval)
+    if approval.state not in (ApprovalState.VOID, ApprovalState.FAILED):
+        return None
+    ticket = store.tickets.survivor(approval.ticket_id)
+    reply = f"The reply to #{approval.ticket_id}"
+    escalation = store.tickets.escalation(ticket)
+    why = f" {escalation.detail}" if escalation else ""
+    if approval.state is ApprovalState.FAILED:
+        # Not "was not sent": a server may have taken the mail and failed to say so.
+        return Ending(f"{reply} is back with a person.{why}", has_failed=True)
+    if approval.message_id != ticket.last_message_id:
+        return Ending(f"{reply} was not sent, because the customer wrote again.", has_failed=True)
+    voided = store.journal.latest(approval.ticket_id, events.ApprovalVoided.kind)
+    if voided and voided.fields["cause"] == "undo":
+        return Ending(f"{reply} was not sent, because {voided.actor} undid the approval.", has_failed=True)
+    return Ending(f"{reply} was not sent.{why}", has_failed=True)
 
 
 def _sent(store: Store, home: Home, approval: Approval) -> Ending:

@@ -3,8 +3,9 @@
 import asyncio
 
 from agents.actions.executor import Executor
+from desk import approving
 from desk.home import Home
-from desk.service.sending import Sender
+from desk.service.sending import Delivery, Outcome, Sender
 from desk.views import ticket_json
 from tickets.models import ActionState, Approval, ApprovalState
 from tickets.operations import acting
@@ -23,18 +24,39 @@ async def dispatch(home: Home, store: Store, approval: Approval) -> list[str]:
         if store.approvals.get(approval.id).state is ApprovalState.HELD:
             await _act(Executor(home.path, home.config, store, runner), store, approval)
             delivery = await sender.deliver(approval.id)
-    ticket, state = store.tickets.get(approval.ticket_id), store.approvals.get(approval.id).state
-    if state in (ApprovalState.FAILED, ApprovalState.VOID):
-        escalation = store.tickets.escalation(ticket)
-        raise DeskError(escalation.detail if escalation else f"Ticket {ticket.id} changed, so the reply was not sent.")
-    own = [begun for begun in store.actions.of_ticket(ticket.id) if begun.approval_id == approval.id]
-    lines = [ticket_json.action_line(begun.action, begun) for begun in own]
-    if state is not ApprovalState.HELD:
-        return [*lines, delivery.detail]
-    _, begun = acting.outstanding(store, approval)[0]
-    if begun and begun.state is ActionState.TASK:
-        return [*lines, f"The reply waits. Do the task, then run `desk task {begun.id} --done`."]
-    return [*lines, "The reply waits until the action is confirmed; `desk run` sees to that."]
+    await _wait_for_other_sender(store, approval)
+    with store.snapshot():
+        ending = approving.ending(store, home, approval.id)
+        if ending and ending.has_failed:
+            raise DeskError(ending.sentence)
+        own = [begun for begun in store.actions.of_ticket(approval.ticket_id) if begun.approval_id == approval.id]
+        lines = [ticket_json.action_line(begun.action, begun) for begun in own]
+        if delivery.outcome in (Outcome.MAILED, Outcome.SAVED):
+            return [*lines, delivery.detail]
+        return [*lines, ending.sentence if ending else _why_waiting(store, approval, delivery)]
+
+
+async def _wait_for_other_sender(store: Store, approval: Approval) -> None:
+    """A running service may have taken the reply first."""
+    for _ in range(round(_WAIT_SECONDS / _POLL_SECONDS)):
+        now = store.approvals.get(approval.id)
+        if now.state is not ApprovalState.STARTED or not runners.is_alive(store.locks, now.runner):
+            return
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+def _why_waiting(store: Store, approval: Approval, delivery: Delivery) -> str:
+    state = store.approvals.get(approval.id).state
+    if state is ApprovalState.STARTED:
+        return f"Another process began to send the reply; `desk show {approval.ticket_id}` will tell how that ended."
+    if state is ApprovalState.HELD:
+        for _, begun in acting.outstanding(store, approval)[:1]:
+            if begun and begun.state is ActionState.TASK:
+                return f"The reply waits. Do the task, then run `desk task {begun.id} --done`."
+        return "The reply waits until the action is confirmed; `desk run` sees to that."
+    if delivery.outcome is Outcome.SKIPPED:
+        return "Approved, and left for the service (`desk run`) to send."
+    return delivery.detail
 
 
 async def _act(executor: Executor, store: Store, approval: Approval) -> None:

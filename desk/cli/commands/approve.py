@@ -27,13 +27,21 @@ def command(
     """Approve a draft, carry out its actions and deliver it."""
     import asyncio
 
-    from agents.checks.edits import save_edit
+    from desk import approving
     from desk.service.dispatch import dispatch
-    from tickets.operations import acting, review
+    from tickets.operations import acting
     from tickets.util.text import decode
 
-    home, actor = current_home(), actors.login()
-    text = decode(body_file.read_bytes()) if body_file else None
+    home = current_home()
+    request = approving.Request(
+        ticket_id,
+        actors.login(),
+        version=version,
+        amount=confirm_amount,
+        text=decode(body_file.read_bytes()) if body_file else None,
+        drop_actions=[number - 1 for number in drop_action],
+        lower_to=lower_to,
+    )
     with home.open() as store:
         with store.transaction():
             ticket = store.tickets.get(ticket_id)
@@ -42,19 +50,7 @@ def command(
                 due = acting.to_confirm(store, ticket, draft)
                 flags = f"--version {draft.version}" + (f" --confirm-amount {due.number}" if due else "")
                 raise Refused(f"The draft carries an action: read it with `desk show {ticket_id}`, then add {flags}.")
-            for number in sorted(set(drop_action), reverse=True):
-                version = review.drop_action(store, ticket_id, actor, number - 1, version=version).draft_version
-            if lower_to is not None:
-                version = review.lower_amount(store, ticket_id, actor, lower_to, version=version).draft_version
-            if text is not None:
-                if version not in (None, store.tickets.get(ticket_id).draft_version):
-                    raise Refused(f"Version {version} is not the current draft of ticket {ticket_id}.")
-                version = save_edit(store, ticket_id, actor, text, config=home.config).draft_version
-            approval = review.approve(store, ticket_id, actor, version=version, amount=confirm_amount)
-            if drop_action and text is None:
-                raise Refused("The reply was written for that action; give one without it, with --body-file.")
-            if lower_to is not None and text is None:
-                raise Refused("The reply was written for the whole amount; give another, with --body-file.")
+            approval = approving.approve(store, home.config, request)
         draft = store.drafts.get(ticket_id, approval.version)
         for warning in draft.warnings if draft else []:
             say(f"Warning: {warning}", err=True)

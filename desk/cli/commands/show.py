@@ -5,6 +5,7 @@ import click
 from agents.engines import spend
 from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
 from desk.views import ticket_json
+from tickets.mail import compose
 from tickets.operations import acting
 from tickets.util import clock
 
@@ -14,13 +15,15 @@ from tickets.util import clock
 @json_option
 def command(ticket_id: int, as_json: bool) -> None:
     """Show one ticket."""
-    with current_home().open() as store, store.snapshot():
+    home = current_home()
+    with home.open() as store, store.snapshot():
         ticket = store.tickets.get(ticket_id)
         if as_json:
             say_json(ticket_json.whole(store, ticket))
             return
         say(f"#{ticket.id} {ticket.subject}\n{ticket.customer or 'No sender'} · {ticket.status}")
-        for message in store.messages.conversation(ticket.id):
+        conversation = store.messages.conversation(ticket.id)
+        for message in conversation:
             writer = message.sender or message.sender_name
             say(f"\n── {message.direction} · {writer} · {clock.iso(message.date)}\n{message.text}")
             for attachment in message.attachments:
@@ -30,7 +33,13 @@ def command(ticket_id: int, as_json: bool) -> None:
             if escalation.quote:
                 say(f"“{escalation.quote}”")
         if draft := store.drafts.current(ticket):
-            say(f"\n── draft {draft.version} by {draft.author}\n{draft.text}\n")
+            say(f"\n── draft {draft.version} by {draft.author}")
+        if ticket.customer and (draft or ticket.status == "escalated"):
+            say(f"To: {ticket.customer}" if draft else f"\n── a reply would go\nTo: {ticket.customer}")
+            if copied := compose.copied(home.config.desk, ticket, conversation):
+                say(f"Cc: {', '.join(copied)}")
+        if draft:
+            say(f"\n{draft.text}\n")
             for item in draft.checklist:
                 say(f"[{'x' if item.answered else ' '}] {item.worker}: {item.summary}")
             for action, begun in acting.progress(store, ticket, draft):

@@ -28,13 +28,17 @@ def begin_writing(ui: UI, details: TicketDetails, *, afresh: bool = False, text:
     ticket = details.ticket
     if ticket.status is Status.SENDING:
         raise Refused(f"The reply is approved already; press {ui.keys['undo']} to take it back first.")
+    seen_message = ticket.last_message_id
+    if text is None and (unsaved := details.unsaved):
+        text, seen_message = unsaved.text, unsaved.seen_message
+        afresh = afresh or unsaved.afresh
+    elif text is None and details.stopped and not afresh and (details.draft is None or details.is_anothers_draft):
+        text = details.stopped.text
+        afresh = details.draft is not None and details.draft.actions != details.stopped.actions
     draft = None if afresh else details.draft
     original = draft.text if draft else letter.letter(ui.session.config, ticket, [" "]).replace("\n \n", "\n\n")
-    writing = Writing(ticket.id, ticket.last_message_id, afresh, original)
-    if text is None and details.unsaved:
-        text, writing.seen_message = details.unsaved.text, details.unsaved.seen_message
-    elif text is None and details.stopped and not afresh and (draft is None or details.is_anothers_draft):
-        text = details.stopped.text
+    # A text begun on a blank letter is the operator's own too, whatever draft arrives while it is unsaved.
+    writing = Writing(ticket.id, seen_message, afresh=draft is None, original=original)
     ui.start_writing(writing, original if text is None else text, row=0 if draft or text else 2)
     return writing
 
@@ -96,7 +100,7 @@ async def save(ui: UI, details: TicketDetails) -> None:
         ui.view.show_editor()
         raise Refused("The customer wrote again while you were writing. Read it, then save again.")
     is_unchanged = editor.text.strip() == writing.original.strip()
-    if is_unchanged and (writing.afresh or details.draft is None):
+    if is_unchanged and writing.afresh:
         raise Refused("You have not written anything yet.")
     if not (is_unchanged and details.draft and details.draft.text == writing.original):
         await session.write(_save, session, writing, editor.text)

@@ -41,6 +41,5 @@ class Editor(TextArea):
         event.stop()
         if writing := self.writing:
             is_edited = self.text.strip() != writing.original.strip()
-            self.post_message(
-                self.Typed(writing.ticket_id, Edit(self.text, writing.seen_message) if is_edited else None)
-            )
+            edit = Edit(self.text, writing.seen_message, writing.afresh) if is_edited else None
+            self.post_message(self.Typed(writing.ticket_id, edit))
