@@ -5,6 +5,7 @@ import pwd
 
 DESK = "desk:service"
 INTAKE = "desk:intake"
+RULES = "desk:rules"
 
 
 def ai(role: str) -> str:

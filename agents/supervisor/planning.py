@@ -17,7 +17,12 @@ async def plan(engine: Engine, resources: Resources, settings: SupervisorSetting
     """Returns a plan that is fit to run, or raises Escalate. Either way the plan is journalled."""
     planned = await engine.plan(case)
     stop = None
-    if case.guidance.workers or case.is_cleared:
+    if case.guidance.rule:
+        # Unlike a person, a rule has not read the mail, so it settles who answers and clears no other concern.
+        if planned.concern not in (Concern.NONE, Concern.NOVEL) and not case.is_cleared:
+            stop = policy.concern(planned.concern, planned.concern_quote or case.request)
+        planned = _as_a_rule_says(case, planned)
+    elif case.guidance.workers or case.is_cleared:
         planned = _as_a_person_wants(case, planned)
     elif policy.is_doubtful(planned, settings):
         if covered := await _in_scope(resources, case, planned):
@@ -39,6 +44,12 @@ async def plan(engine: Engine, resources: Resources, settings: SupervisorSetting
 def record(case: Case, planned: Plan) -> None:
     known = [name for name in planned.workers if name in case.workers]
     case.journal.record("planner", events.Planned(known, round(planned.confidence, 4), Content.of(planned)))
+
+
+def _as_a_rule_says(case: Case, planned: Plan) -> Plan:
+    reason = f"The rule “{case.guidance.rule}” chose the workers"
+    case.warnings.add(About.ROUTING, f"{reason}, so routing was not judged.")
+    return assigned(planned, case.guidance.workers, case.request).model_copy(update={"reason": f"{reason}."})
 
 
 def _as_a_person_wants(case: Case, planned: Plan) -> Plan:

@@ -11,6 +11,8 @@ from agents.engines.choose import make_engine
 from agents.supervisor.loop import Supervisor
 from desk.home import Home
 from desk.service.background import BackgroundLoop
+from desk.service.rules import RuleKeeper
+from tickets.lifecycle import Status
 from tickets.models import Claim
 from tickets.operations import banners, work
 from tickets.store import Store
@@ -26,6 +28,7 @@ class Drafter:
     """Works on tickets with an event loop and a connection of its own, so that no other duty waits for one."""
 
     _store: Store
+    _rules: RuleKeeper
 
     def __init__(self, home: Home, runner: str) -> None:
         self._home = home
@@ -55,12 +58,15 @@ class Drafter:
 
     async def _open(self) -> None:
         self._store = self._home.open()
+        self._rules = RuleKeeper(self._home, self._store)
 
     async def _draft_due(self) -> int:
+        if self._rules.apply_due():
+            return 1
         if self._supervisor is None and time.monotonic() >= self._next_load:
             await self._load()
         while self._supervisor and len(self._working) < self._home.config.supervisor.concurrency:
-            claim = work.claim_next(self._store, self._runner, self._supervisor.engine.name)
+            claim = self._claim_next(self._supervisor.engine.name)
             if claim is None:
                 break
             self._working.add(asyncio.create_task(self._handle(self._supervisor, claim)))
@@ -71,6 +77,13 @@ class Drafter:
             for task in done:
                 task.result()
         return busy
+
+    def _claim_next(self, engine: str) -> Claim | None:
+        """Claims in the transaction that applies the rules, so that no ticket reaches the workers before them."""
+        if not self._store.tickets.with_status(Status.NEW, 1):
+            return None
+        with self._store.transaction():
+            return None if self._rules.apply_due() else work.claim_next(self._store, self._runner, engine)
 
     async def _handle(self, supervisor: Supervisor, claim: Claim) -> None:
         await supervisor.handle(self._store, claim)

@@ -13,6 +13,7 @@ from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
 from desk.home import Home
 from desk.service import inbox_banners
+from desk.service.acknowledging import Acknowledger
 from desk.service.alerts import Alerter
 from desk.service.background import MOST_THREADS
 from desk.service.drafting import Drafter
@@ -55,6 +56,7 @@ async def serve(home: Home, *, once: bool) -> None:
                 drafter.draft_due,
                 IncidentWatch(home, store, lambda: drafter.resources).notice_due,
                 Executor(home.path, home.config, store, runner).act_due,
+                *(Acknowledger(home, store, inbox).acknowledge_due for inbox in inboxes),
                 *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),
                 Alerter(home, store, runner).alert_due,
                 _NoticeLog(store).write,

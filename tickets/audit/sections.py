@@ -125,6 +125,9 @@ def _escalation(fields: Fields) -> Sections:
 
 _SECTIONS: dict[str, Callable[[Fields], Sections]] = {
     "message_added": _message,
+    "rule_applied": lambda f: {"Routed to": " + ".join(f["guidance"]["workers"]) if f["guidance"] else ""},
+    "acknowledgement_started": lambda f: _mail(f["mail"]),
+    "acknowledgement_failed": lambda f: {"Why": f["error"]},
     "gated": _gate,
     "planned": _plan,
     "looked_up": _look_up,

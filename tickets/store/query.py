@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from tickets.lifecycle import Status
+from tickets.models import Priority, Reason
 from tickets.store.words import spelt
 
-FILTERS = ("from", "status", "worker", "reason", "tag", "assignee", "since", "is")
+FILTERS = ("from", "status", "worker", "reason", "tag", "assignee", "inbox", "priority", "since", "is")
 
 _PART = re.compile(rf'(?:({"|".join(FILTERS)}):)?(?:"([^"]*)"?|([^\s"]*))', re.I)
 _WORD = re.compile(r"[^\W_]+")
@@ -41,3 +43,30 @@ def parse(text: str) -> Query:
             phrases.append(found)
             is_unfinished = not quoted
     return Query(phrases, filters, is_unfinished=is_unfinished)
+
+
+def mistake(text: str) -> str | None:
+    """Returns why a query that is to be kept, in a rule or a queue, would not find what its writer means."""
+    asked = parse(text)
+    if not (asked.phrases or asked.filters):
+        return "an empty search finds every ticket"
+    for word in re.sub(r'"[^"]*"', '""', text).split():
+        name, colon, value = word.partition(":")
+        if colon and name.isalpha() and name.lower() not in FILTERS:
+            return f"{name}: is not a filter; those are {', '.join(FILTERS)}. Put plain words in quotation marks"
+        if colon and not value:
+            return f"write the value of {word} without a space before it"
+        if word in ("OR", "AND", "NOT"):
+            return f"the search has no {word}: all of its parts must hold"
+        if word.startswith("-"):
+            return "the search cannot leave a word out"
+    choices: dict[str, list[str]] = {
+        "status": list(Status),
+        "reason": list(Reason),
+        "priority": [level.name.lower() for level in Priority],
+    }
+    for name, known in choices.items():
+        for value in asked.filters.get(name, []):
+            if not any(choice.startswith(value) for choice in known):
+                return f"{name}:{value} finds nothing; choose from {', '.join(known)}"
+    return None

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tickets.lifecycle import Status
-from tickets.models import Reason, Ticket
+from tickets.models import DEFAULT_INBOX, Priority, Reason, Ticket
 from tickets.store import Store, query
 from tickets.util import clock, when
 
@@ -50,6 +50,13 @@ def find(store: Store, text: str, limit: int) -> list[Ticket]:
     return _newest_first(store, ids)
 
 
+def among(store: Store, text: str, ids: list[int]) -> list[int]:
+    """Returns those of these tickets that the query finds. Its words must match whole."""
+    asked = query.parse(text)
+    conditions = [_condition(store, name, values) for name, values in asked.filters.items()]
+    return _ids(store, _match(asked, as_prefix=False), conditions, ids, len(ids))
+
+
 def _newest_first(store: Store, ids: list[int]) -> list[Ticket]:
     return store.tickets.where("id IN (SELECT value FROM json_each(?)) ORDER BY id DESC", (json.dumps(ids),))
 
@@ -83,7 +90,7 @@ def _is_address(text: str) -> bool:
     return bool(name) and "." in domain.strip(".")
 
 
-def _one_of(column: str, values: Sequence[str], also: str = "true") -> _Condition:
+def _one_of(column: str, values: Sequence[object], also: str = "true") -> _Condition:
     return _Condition(f"{column} IN ({', '.join('?' * len(values))}) AND {also}" if values else "false", values)
 
 
@@ -96,6 +103,13 @@ def _condition(store: Store, name: str, values: list[str]) -> _Condition:
             return _one_of("reason", [reason for reason in Reason if reason.startswith(starts)])
         case "assignee":
             return _one_of("assignee", values)
+        case "inbox" if DEFAULT_INBOX in values:
+            return replace(_one_of("inbox", values), is_indexed=False)
+        case "inbox":
+            return _one_of("inbox", values, f"inbox != '{DEFAULT_INBOX}'")
+        case "priority":
+            levels = [level.value for level in Priority if level.name.lower().startswith(starts)]
+            return replace(_one_of("priority", levels), is_indexed=False)
         case "worker" | "tag":
             column = f"{name}s"
             lists = [held for held in _distinct(store, column) if not set(values).isdisjoint(json.loads(held))]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tickets.models import Approval
-from tickets.util import files
+from tickets.util import clock, files
 
 
 def path(folder: Path, approval: Approval) -> Path:
@@ -14,3 +14,8 @@ def path(folder: Path, approval: Approval) -> Path:
 
 def put(folder: Path, approval: Approval, raw: bytes) -> None:
     files.write_whole(path(files.make_folder(folder), approval), raw)
+
+
+def put_acknowledgement(folder: Path, ticket_id: int, raw: bytes) -> None:
+    name = f"{ticket_id:06}-acknowledgement-{clock.now():%Y%m%dT%H%M%S}.eml"
+    files.write_whole(files.make_folder(folder) / name, raw)
