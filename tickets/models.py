@@ -55,6 +55,7 @@ class Reason(StrEnum):
     OBSERVE = "observe"
     UNKNOWN_SENDER = "unknown_sender"
     UNREADABLE = "unreadable"
+    FOLLOW_UP = "follow_up"
 
 
 class Attachment(Model):
@@ -183,6 +184,18 @@ class EvidenceKind(StrEnum):
     """Why a procedure that matches the request does not apply."""
     UNAVAILABLE = "unavailable"
     """Says that a file or a connector could not be read."""
+    PAST_ACTION = "past_action"
+    """An action on another ticket of this customer's."""
+    PAST_TICKET = "past_ticket"
+    OPERATOR = "operator"
+    """What a person said when they asked for a revision."""
+    NOTE = "note"
+    GUIDANCE = "guidance"
+    CALCULATION = "calculation"
+    PROPOSED = "proposed"
+    """One of the reply's own actions."""
+    OUR_REPLY = "reply"
+    TODAY = "today"
 
     @property
     def is_account_data(self) -> bool:
@@ -224,6 +237,8 @@ class Casework(Model):
 
     checklist: list[Item] = []
     evidence: list[Evidence] = []
+    request_translation: str = ""
+    """The customer's request in the operator's language, if they wrote in another."""
 
 
 class About(StrEnum):
@@ -232,12 +247,22 @@ class About(StrEnum):
     ROUTING = "routing"
     TEXT = "text"
     ACTION = "action"
+    STATEMENT = "statement"
+    """A deed, promise or figure that nothing backs. Rewording would not make it true, so it outlives an edit."""
 
 
 @dataclass(frozen=True)
 class DraftWarning:
     about: About
     sentence: str
+
+
+class FollowUp(Model):
+    """Something that the customer is still owed once the reply has gone."""
+
+    what: str
+    while_it_says: str = ""
+    """A stock phrase that defers it. An edit that removes the phrase has dealt with it."""
 
 
 class Draft(Casework):
@@ -249,6 +274,9 @@ class Draft(Casework):
     """What each of those sentences concerns. Drafts of format 5 lack it."""
     actions: list[Action] = []
     """Approved together with the reply, which waits until they are done."""
+    follow_ups: list[FollowUp] = []
+    translation: str = ""
+    """The text in the operator's language, if it is in another."""
 
     @property
     def typed_warnings(self) -> list[DraftWarning]:
@@ -297,6 +325,10 @@ class Guidance(Model):
     feedback: list[str] = []
     rejected_draft: str = ""
     rejected_evidence: list[str] = []
+    revises: int = 0
+    """The version of the reviewed draft that the feedback is about, if there was one."""
+    answers_escalation: bool = False
+    """The feedback was given on an escalation, so a person has read the conversation."""
     rule: str = ""
     """The rule that chose the workers, if no person did."""
 

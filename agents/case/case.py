@@ -1,6 +1,6 @@
 """Everything an engine is given about a ticket."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from agents.case.journal import CaseJournal
@@ -35,6 +35,15 @@ class Warnings:
 
 
 @dataclass(frozen=True)
+class AttachedFile:
+    message_id: int
+    index: int
+    """Its place among the message's attachments."""
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Case:
     ticket: Ticket
     conversation: list[Message]
@@ -49,6 +58,10 @@ class Case:
     journal: CaseJournal
     meter: Meter
     warnings: Warnings
+    company_guidance: str = ""
+    """The text of guidance.md."""
+    files: Sequence[AttachedFile] = ()
+    """The customer's images and PDFs that a model may be sent."""
 
     @property
     def is_cleared(self) -> bool:

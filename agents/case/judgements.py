@@ -46,6 +46,8 @@ class Plan(Model):
     """The customer's words that raise the concern."""
     clarifying_question: str = ""
     """What to ask the customer, only if the request is too vague to act on."""
+    translation: str = ""
+    """The customer's unanswered messages in the operator's language. Empty if they are in it already."""
 
     @property
     def workers(self) -> list[str]:
@@ -62,10 +64,19 @@ class Answer(Model):
     """The ids of the evidence that it rests on."""
 
 
+class Calculation(Model):
+    expression: str
+    """Numbers from the evidence, with + - * / and brackets: "99.00 / 3". Or a date and days: "2026-03-02 + 7"."""
+    result: str
+    """With its unit, as in "33.00 USD", or a date as "2026-03-09"."""
+
+
 class Finding(Model):
     answers: list[Answer]
     actions: list[Proposal] = []
     """What has to be done for the answers to be true. The reply waits until it is."""
+    calculations: list[Calculation] = []
+    """One for each figure that was worked out and not copied."""
 
 
 class Decision(StrEnum):
@@ -104,16 +115,45 @@ class Verdict(Model):
     concern: Concern = Concern.NONE
 
 
-class Opinion(Model):
-    """What the independent check makes of a finished draft."""
+class StatementKind(StrEnum):
+    DEED = "deed"
+    PROMISE = "promise"
+    FOLLOW_UP = "follow_up"
+    FACT = "fact"
 
+
+class Statement(Model):
+    kind: StatementKind
+    quote: str
+    """The reply's own words, copied exactly."""
+    action: str = ""
+    """The name of the action that a deed or a promise needs, if one fits."""
+    figure: str = ""
+    """Its figure, if any, in digits and English: "49.00 USD", "30%", "5-10 days", "8 January"."""
+    source: str = ""
+    """The id of what backs it. Empty if nothing does."""
+    proof: str = ""
+    """The few words of that source that back it, copied exactly."""
+
+    @property
+    def is_deed(self) -> bool:
+        """Whether it needs an action. To promise a refund is as much as to report one."""
+        return self.kind is StatementKind.DEED or (self.kind is StatementKind.PROMISE and bool(self.action))
+
+
+class Opinion(Model):
+    statements: list[Statement] = []
+    ignored_asks: list[int] = []
+    """The ids of the asks that the reply neither answers nor says are still open."""
     passed: bool
     problems: list[str]
     """What is wrong with the reply or its actions, a sentence each."""
+    translation: str = ""
+    """The reply in the operator's language. Empty if it is in it already."""
 
 
 def faults(plan: Plan, workers: Collection[str]) -> list[str]:
-    """Why the plan cannot run; empty if it can."""
+    """Returns why the plan cannot run. One with no ask can: a mail may only say thanks."""
     asks = [ask.id for ask in plan.asks]
     covered = [ask for task in plan.tasks for ask in task.asks]
     needed = {name for task in plan.tasks for name in task.depends_on}
@@ -122,8 +162,6 @@ def faults(plan: Plan, workers: Collection[str]) -> list[str]:
     found += [f"{task.worker} has no ask to cover" for task in plan.tasks if not task.asks]
     found += [f"no task covers ask {ask}" for ask in asks if ask not in covered]
     found += [f"there is no ask {ask}" for ask in covered if ask not in asks]
-    if not plan.tasks:
-        found.append("it has no task")
     if len(set(asks)) < len(asks):
         found.append("two asks share an id")
     if len(set(plan.workers)) < len(plan.workers):

@@ -47,7 +47,7 @@ class Toolbox:
         live = self._live[worker.name]
         query = Query(self._customer, worker.name, text, hint, rejected, live, mail)
         found = await self._run(worker, [self._tools[name] for name in worker.tools], query)
-        return self._keep([*found, *live, *self._earlier_actions()])
+        return self.keep([*found, *live, *self._earlier_actions()])
 
     def _earlier_actions(self) -> list[Evidence]:
         return [
@@ -72,9 +72,16 @@ class Toolbox:
             for tool, found in zip(tools, results, strict=True)
         ]
         self._journal.record(worker.name, *looked_up)
-        return self._keep([evidence for found in results for evidence in found])
+        return self.keep([evidence for found in results for evidence in found])
 
-    def _keep(self, found: list[Evidence]) -> list[Evidence]:
+    def report(self, role: str, tool: str, found: list[Evidence]) -> None:
+        """Journals and keeps evidence that no worker's tool found."""
+        if found:
+            self._journal.record(role, events.LookedUp(tool, Content.of(""), list(map(Content.of, found))))
+            self.keep(found)
+
+    def keep(self, found: list[Evidence]) -> list[Evidence]:
+        """Adds to what has been `seen`, and returns each piece once."""
         everything = {evidence.id: evidence for evidence in found}
         self.seen |= {name: evidence for name, evidence in everything.items() if evidence.confident}
         for name, evidence in everything.items():

@@ -15,7 +15,7 @@ from tickets.util.text import one_line
 _QUOTED_WORDS = 6
 # The share of an answer's own words that a reply has when it plainly holds the answer, and when it plainly does not.
 _PRESENT, _ABSENT = 0.5, 0.1
-_PUT_OFF = re.compile(r"\?|\b(?:back to you|follow up|looking into|look into|checking|colleague|in touch|yet)\b", re.I)
+_PUT_OFF = re.compile(r"\b(?:back to you|follow up|looking into|look into|checking|colleague|in touch|yet)\b", re.I)
 
 
 def coverage(asks: Iterable[Ask], verdict: Verdict) -> list[str]:
@@ -37,13 +37,20 @@ def completeness(state: WorkState, verdict: Verdict) -> list[str]:
     keeps_wording = any(share >= _PRESENT for share in shares.values())
     for ask in state.plan.asks:
         if ask.id in verdict.deferred:
-            if answers and not _PUT_OFF.search(verdict.reply) and said.isdisjoint(_stems(f"{ask.summary} {ask.quote}")):
-                problems.append(f"The reply does not tell the customer that this is still open: {ask.summary}")
-        elif ask.id in verdict.answered and ask.id not in answers:
+            continue
+        if ask.id in verdict.answered and ask.id not in answers:
             problems.append(f"No worker answered this, so the reply can only defer it: {ask.summary}")
         elif ask.id in verdict.answered and keeps_wording and shares.get(ask.id, 1) < _ABSENT:
             problems.append(f"The reply leaves out the answer to: {ask.summary}")
     return problems
+
+
+def unmentioned(state: WorkState, verdict: Verdict) -> list[Ask]:
+    """Returns the deferred asks of which the reply shows no sign, in an English phrase or in their own words."""
+    if _PUT_OFF.search(verdict.reply):
+        return []
+    said = _stems(verdict.reply)
+    return [ask for ask in state.put_off(verdict.deferred) if said.isdisjoint(_stems(f"{ask.summary} {ask.quote}"))]
 
 
 def _stems(text: str) -> set[str]:
@@ -53,7 +60,8 @@ def _stems(text: str) -> set[str]:
 def team_words(config: AgentsConfig, guidance: Guidance) -> str:
     """What the team itself puts into a reply or asked for, which needs no other evidence."""
     style, desk = config.reply, config.desk
-    return "\n".join([style.greeting, style.closing, style.deferral, desk.name, desk.address, *guidance.feedback])
+    names = [inbox.signed_as for inbox in desk.inboxes.values()]
+    return "\n".join([style.greeting, style.closing, style.deferral, *names, desk.address, *guidance.feedback])
 
 
 def grounding(
@@ -62,8 +70,12 @@ def grounding(
     evidence: Iterable[Evidence],
     actions: Sequence[Action] = (),
     team_words: str = "",
+    vouched_for: Sequence[str] = (),
 ) -> list[str]:
-    """An operator's edit gets these too, as warnings."""
+    """Returns what patterns find stated without evidence. On an operator's edit these are warnings.
+
+    `vouched_for` has the reply's words for deeds that the independent check found backed in ways that no pattern sees.
+    """
     evidence = list(evidence)
     public = [message for message in conversation if message.direction is not Direction.NOTE]
     known = [f"{item.title}\n{item.text}" for item in evidence]
@@ -74,6 +86,7 @@ def grounding(
     problems += [
         f"No action or record backs this: “{one_line(sentence, 160)}”"
         for sentence in statements.unbacked(text, sent, evidence, actions)
+        if not any(one_line(quote) in sentence or sentence in one_line(quote) for quote in vouched_for if quote.strip())
     ]
     for message in conversation:
         if message.direction is Direction.NOTE and (quote := _quoted(message.text, text, known)):

@@ -121,7 +121,7 @@ def _is_hedged(clause: str) -> bool:
 
 def _shows(item: Evidence, deed: _Deed) -> bool:
     """As "status: refunded" and "refunded: 49.00" do, but "refunded: 0" and "refundable: yes" do not."""
-    if not item.kind.is_account_data:
+    if not (item.kind.is_account_data or item.kind is EvidenceKind.PAST_ACTION):
         return False
     word = re.compile(rf"(?<!not )(?<![a-z])(?:{deed.in_records})(?!able)", re.I)
     cells = item.fields.items() or [("", item.text)]

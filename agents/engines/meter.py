@@ -101,7 +101,7 @@ class TicketMeter:
 def _keep_to(whose: str, setting: str, spent: Spend, usd: float, tokens: int) -> None:
     if spent.tokens >= tokens:
         cap = f"{setting}_tokens = {tokens}"
-    elif spent.micros >= usd * 1e6:
+    elif spent.micros + spent.assumed_micros >= usd * 1e6:
         cap = f"{setting}_usd = {usd:g}"
     else:
         return

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Finding, Opinion, Plan, Verdict
 from agents.case.work_state import WorkState
-from tickets.models import Draft, Model
+from tickets.models import Model
 
 _Tokens = Annotated[int, BeforeValidator(lambda number: number or 0), Field(ge=0, lt=2**40)]
 
@@ -35,6 +35,10 @@ class Fault(Exception):
         self.retry_after = retry_after
 
 
+class Rejected(Fault):
+    """The server will not take this request, though it may take others."""
+
+
 class Overflow(Fault):
     def __init__(self, said: str = "") -> None:
         super().__init__("The ticket does not fit in the model's context window.", said)
@@ -44,6 +48,8 @@ class Engine(Protocol):
     """Any method may raise `Escalate`, and is always believed."""
 
     name: str
+    writes: bool
+    """It writes prose of its own, so it can follow a person's words and learn from a refusal."""
 
     async def plan(self, case: Case) -> Plan: ...
 
@@ -53,8 +59,8 @@ class Engine(Protocol):
         """Judges the findings against the customer's own words, never against the planner's reasons."""
         ...
 
-    async def check(self, case: Case, draft: Draft) -> Opinion | None:
-        """Judges a finished draft and its actions afresh. None from an engine that has no independent check."""
+    async def check(self, case: Case, state: WorkState, *, may_go_alone: bool) -> Opinion | None:
+        """Reads `state.reply` afresh, and lists what it states. None from an engine that has no independent check."""
         ...
 
     async def close(self) -> None: ...

@@ -67,6 +67,7 @@ class _Planner:
 
     def __init__(self, engine: Engine) -> None:
         self.name = engine.name
+        self.writes = engine.writes
         self._engine = engine
 
     async def plan(self, case: Case) -> Plan:

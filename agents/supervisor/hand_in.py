@@ -4,14 +4,14 @@ import logging
 
 from agents.case import letter
 from agents.case.case import Case, Escalate, Warnings
-from agents.case.judgements import Verdict
+from agents.case.judgements import StatementKind, Verdict
 from agents.case.toolbox import Toolbox
 from agents.case.work_state import WorkState
 from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
 from tickets import actors
-from tickets.models import About, Claim, Draft, DraftWarning, Escalation, Reason, Ticket
+from tickets.models import About, Claim, Draft, DraftWarning, Escalation, FollowUp, Reason, Ticket
 from tickets.operations import work
 from tickets.store import Store
 from tickets.util.errors import DeskError
@@ -25,9 +25,20 @@ def reviewed_draft(case: Case, state: WorkState, verdict: Verdict) -> Draft:
     """Returns the approved reply with its checklist, evidence, actions and warnings."""
     casework = state.casework(case.tools.seen, verdict.deferred)
     reviewed = state.draft(verdict.reply, casework, case.warnings.all())
+    translation = state.opinion.translation if state.opinion else ""
+    reviewed = reviewed.model_copy(update={"follow_ups": _follow_ups(state, verdict), "translation": translation})
     if all(item.answered for item in casework.checklist):
         return reviewed
     return reviewed.warned(About.TEXT, "The reply leaves an ask open.")
+
+
+def _follow_ups(state: WorkState, verdict: Verdict) -> list[FollowUp]:
+    """Returns the deferred asks, or else the reply's own promises to come back."""
+    owed = [ask.summary for ask in state.put_off(verdict.deferred)]
+    if not owed and state.opinion:
+        promises = (each for each in state.opinion.statements if each.kind is StatementKind.FOLLOW_UP)
+        owed = [f"“{one_line(promise.quote, 160)}”" for promise in promises]
+    return [FollowUp(what=what) for what in owed]
 
 
 def draft(store: Store, claim: Claim, release: policy.Release) -> None:
@@ -60,6 +71,10 @@ def escalation(
         objections = ["A partial draft that the reviewer did not pass.", *state.problems]
         about_text = [DraftWarning(About.TEXT, objection) for objection in objections]
         partial = state.draft(text, casework, about_text + standing)
+        # The deferral's words are in a joined letter. The reviewer's own reply has its own, which no code can find.
+        phrase = "" if state.reply else config.reply.deferral.strip()
+        owed = [FollowUp(what=item.summary, while_it_says=phrase) for item in casework.checklist if not item.answered]
+        partial = partial.model_copy(update={"follow_ups": owed})
     work.hand_in(store, claim, _SUPERVISOR, partial, escalated)
 
 

@@ -1,8 +1,8 @@
 """The loop: gate, plan, work, review, check, decide. It ends in one draft or one escalation."""
 
 import logging
+from dataclasses import replace
 
-from agents.actions import proposals
 from agents.case.case import Case, Warnings
 from agents.case.journal import CaseJournal
 from agents.case.judgements import Decision, Verdict
@@ -14,7 +14,7 @@ from agents.engines.outage import Outage
 from agents.engines.protocol import Engine
 from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
-from agents.supervisor import checking, deciding, hand_in, planning, policy, review, work
+from agents.supervisor import acting, background, checking, deciding, hand_in, planning, policy, review, revising, work
 from agents.supervisor.gate import Gate
 from agents.tools.connectors.registry import Connectors
 from tickets.mail.conversation import open_request
@@ -47,12 +47,15 @@ class Supervisor:
         journal, state, warnings = CaseJournal(store, claim), WorkState(), Warnings()
         tools = Toolbox(self._resources.tools, self._connectors, ticket.customer, journal)
         try:
-            conversation = store.messages.conversation(ticket.id)
+            conversation, guidance = store.messages.conversation(ticket.id), store.tickets.guidance(ticket)
+            if guidance.answers_escalation and self.engine.writes:
+                # A person has read it and said what to answer, so nothing in it stops the work this time.
+                ticket = replace(ticket, cleared_through=ticket.last_message_id)
             routing = await self._gate.admit(ticket, conversation, journal, warnings)
             case = Case(
                 ticket=ticket,
                 conversation=conversation,
-                guidance=store.tickets.guidance(ticket),
+                guidance=guidance,
                 request=open_request(conversation),
                 routing=routing,
                 workers=self._resources.workers,
@@ -61,10 +64,13 @@ class Supervisor:
                 meter=TicketMeter(store, claim, self._config.engine.budget, self._outage),
                 warnings=warnings,
             )
-            state.adopt(await planning.plan(self.engine, self._resources, self._config.supervisor, case))
+            if self.engine.writes:
+                case = await background.added(store, self._resources, self._config.engine, case)
+            if not (self.engine.writes and revising.resume(store, case, state)):
+                state.adopt(await planning.plan(self.engine, self._resources, self._config.supervisor, case))
             verdict = await self._solve(store, case, state)
             draft = hand_in.reviewed_draft(case, state, verdict)
-            release = await deciding.decide(self.engine, self._config, store, case, state, draft)
+            release = deciding.decide(self._config, store, case, state, draft)
             hand_in.draft(store, claim, release)
         except (ClaimLost, StoreFault):
             raise
@@ -74,19 +80,18 @@ class Supervisor:
     async def _solve(self, store: Store, case: Case, state: WorkState) -> Verdict:
         """Repeats work, review and check until a reply passes, and returns the verdict that holds it."""
         settings = self._config.supervisor
-        due = set(state.plan.workers)
+        due = set(state.plan.workers) - set(state.findings)
         while state.round < settings.max_rounds:
             state.begin_round()
             await work.run(self.engine, case, state, due, settings.max_worker_failures)
-            level = policy.level(state.plan.workers, self._config.workers)
+            level = policy.level_of(case, state, self._config.workers)
             if level is Autonomy.OBSERVE:
                 raise policy.observed()
-            state.take_actions(proposals.actions(store, case, self._config, state.findings, level))
+            if due := acting.make_exact(self.engine, self._config, store, case, state, level):
+                continue
             verdict = await review.judge(self.engine, case, state)
             if verdict.decision is Decision.REVISE:
                 due = review.send_back(case, state, verdict)
-            elif checking.passes(self._config, case, state, verdict):
+            elif await checking.passes(self.engine, self._config, case, state, verdict, level):
                 return verdict
-            else:
-                due = set()
         raise policy.out_of_rounds(state)

@@ -59,6 +59,14 @@ def level(workers: Iterable[str], settings: Mapping[str, WorkerSettings]) -> Aut
     return min(levels, key=list(Autonomy).index, default=WorkerSettings().autonomy)
 
 
+def level_of(case: Case, state: WorkState, settings: Mapping[str, WorkerSettings]) -> Autonomy:
+    """A reply that no worker had a part in always needs a person, and a desk that only observes writes none."""
+    if state.plan.workers:
+        return level(state.plan.workers, settings)
+    only_observes = all(level([name], settings) is Autonomy.OBSERVE for name in case.workers)
+    return Autonomy.OBSERVE if only_observes else Autonomy.ACT_WITH_APPROVAL
+
+
 def observed() -> Escalate:
     return Escalate(Reason.OBSERVE, "A worker on this ticket is set to observe, so there are findings and no draft.")
 
@@ -69,26 +77,23 @@ def out_of_rounds(state: WorkState) -> Escalate:
     return Escalate(Reason.REVISIONS_EXHAUSTED, f"The reviewer was not content after {count(state.round, 'round')}.")
 
 
-def needs_independent_check(level: Autonomy, draft: Draft) -> bool:
-    return bool(draft.actions) or (level is Autonomy.ACT_ALONE and not draft.warnings)
-
-
 def release(
-    case: Case, draft: Draft, level: Autonomy, *, is_checked: bool, doubt: str | None, sent_alone: int
+    case: Case, state: WorkState, draft: Draft, level: Autonomy, *, doubt: str | None, sent_alone: int
 ) -> Release:
     """Decides whether a finished draft goes out without a person. This is the whole of that rule."""
     if level is not Autonomy.ACT_ALONE or draft.warnings:
         return Release(draft, is_alone=False)
-    if why := _needs_a_person(case, draft, is_checked=is_checked, doubt=doubt, sent_alone=sent_alone):
+    if why := _needs_a_person(case, state, draft, doubt=doubt, sent_alone=sent_alone):
         return Release(draft.warned(About.ROUTING, f"Not sent alone: {why}."), is_alone=False)
     return Release(draft, is_alone=True)
 
 
-def _needs_a_person(case: Case, draft: Draft, *, is_checked: bool, doubt: str | None, sent_alone: int) -> str | None:
+def _needs_a_person(case: Case, state: WorkState, draft: Draft, *, doubt: str | None, sent_alone: int) -> str | None:
     """Why a draft with no warning, whose workers may all act alone, still may not go out unseen; as a clause.
 
-    `is_checked` says that the independent check passed it, and `doubt` is why the sender is not verified.
+    `doubt` is why the sender is not verified.
     """
+    is_checked = state.opinion is not None
     procedures = {evidence.id for evidence in draft.evidence if evidence.kind == EvidenceKind.PROCEDURE}
     # A model may have used anything that it was shown; a procedure uses only what it cites.
     used = case.tools.seen.values() if is_checked else draft.evidence
@@ -96,6 +101,9 @@ def _needs_a_person(case: Case, draft: Draft, *, is_checked: bool, doubt: str | 
     reasons = {
         "there is nobody to mail": not case.ticket.customer,
         "it answers an imported message": any(m.imported for m in unanswered(case.conversation)),
+        "the checks objected to an earlier version": bool(state.objections),
+        "it promises a follow-up": bool(draft.follow_ups),
+        "it has a figure that the model worked out": any(each.kind is EvidenceKind.CALCULATION for each in used),
         "a person asked for this revision": bool(case.guidance.feedback),
         f"{sent_alone} replies on this ticket already went out unseen": sent_alone >= _MOST_REPLIES_ALONE,
         "someone unknown wrote on this thread": bool(strangers(case.ticket, case.conversation)),

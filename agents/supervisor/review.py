@@ -20,6 +20,8 @@ async def judge(engine: Engine, case: Case, state: WorkState) -> Verdict:
     if verdict.decision is Decision.ESCALATE:
         unanswered = (ask.quote for ask, _, answer in state.answers() if not (answer and answer.answered))
         raise Escalate(Reason.NO_ANSWER, verdict.reason, one_line(next(unanswered, ""), 400))
+    if verdict.decision is Decision.APPROVE and case.guidance.feedback and engine.writes:
+        state.take_a_persons_answers(verdict.answered)
     return verdict
 
 

@@ -32,7 +32,7 @@ async def run(engine: Engine, case: Case, state: WorkState, due: set[str], max_f
         if outcome is not None:
             raise outcome
     for worker in sorted(due):
-        if worker in before and state.findings[worker] == before[worker]:
+        if worker in before and worker not in state.refused and state.findings[worker] == before[worker]:
             raise Escalate(Reason.REVISIONS_EXHAUSTED, f"The {worker} worker gave the same answer twice.")
 
 

@@ -51,7 +51,7 @@ def _outside(home: Home) -> Iterator[Finding]:
     if config.engine.kind == "local":
         yield Finding("engine", State.OK, "local, which calls no model.")
     else:
-        yield _with_secrets(home, "engine", [config.engine.api_key_env], partial(_model, home))
+        yield _with_secrets(home, "engine", [*filter(None, [config.engine.key_variable])], partial(_model, home))
     if config.stripe.api_key_env:
         yield _with_secrets(home, "stripe", [config.stripe.api_key_env], lambda: connectors.stripe.health())
     for name, server in config.mcp.items():

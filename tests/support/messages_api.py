@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.messages_rules import MODELS, signature, violation
 
 KEY_ENV, KEY = "FAKE_MODEL_KEY", "dummy-key-for-the-fake"
-_ROLES = {"tasks": "planner", "decision": "reviewer", "passed": "checker"}
+_ROLES = {"tasks": "planner", "decision": "reviewer", "passed": "checker", "answers": "worker"}
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Call:
     def text(self):
         """All that the user turns say, tool results included."""
         turns = [message["content"] for message in self.body["messages"] if message["role"] == "user"]
-        return "\n".join(block.get("text") or block["content"] for turn in turns for block in turn)
+        return "\n".join(block.get("text") or block.get("content", "") for turn in turns for block in turn)
 
     @property
     def asks(self):
@@ -66,6 +66,28 @@ def message(*blocks, stop="end_turn", usage=None, **more):
     content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
     body = {"id": "msg_1", "type": "message", "role": "assistant", "content": content, "stop_reason": stop, **more}
     return Raw(200, body | ({"usage": usage} if usage else {}))
+
+
+def events(body):
+    """A whole message as the events of a stream."""
+    start = body | {"content": [], "stop_reason": None, "usage": body["usage"] | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": start}
+    for index, block in enumerate(body["content"]):
+        empty, delta = {
+            "text": lambda b: ({"text": ""}, {"type": "text_delta", "text": b["text"]}),
+            "thinking": lambda b: ({"signature": ""}, {"type": "signature_delta", "signature": b["signature"]}),
+            "tool_use": lambda b: ({"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(b["input"])}),
+        }[block["type"]](block)
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    yield {"type": "message_delta", "delta": {"stop_reason": body["stop_reason"]}, "usage": body["usage"]}
+    yield {"type": "message_stop"}
+
+
+def stream(*events):
+    text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return Raw(200, text.encode(), {"content-type": "text/event-stream"})
 
 
 def tool_use(name, query, number=1):
@@ -91,6 +113,15 @@ def plan(*workers, confidence=0.95, **more):
 def finding(call, text=None, answered=True, **more):
     answer = {"answered": answered, "text": text or f"The {call.role} answer.", "evidence": call.evidence[:1]}
     return {"answers": [{"ask": ask, **answer} for ask in call.asks], **more}
+
+
+def statement(kind, quote, **more):
+    return {"kind": kind, "quote": quote, **more}
+
+
+def reading(*statements, **more):
+    """The checker's answer."""
+    return {"passed": True, "problems": [], "statements": list(statements)} | more
 
 
 def approval(call, reply=None, **more):
@@ -178,6 +209,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         answer = self.server.api.answer(self.path, {k.lower(): v for k, v in self.headers.items()}, request)
+        if request.get("stream") and isinstance(answer.body, dict) and "content" in answer.body:
+            answer = stream(*events(answer.body))
         is_json = isinstance(answer.body, dict)
         body = json.dumps(answer.body).encode() if is_json else answer.body
         self.send_response(answer.status)

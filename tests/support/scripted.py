@@ -32,6 +32,7 @@ CONTENT = Opinion(passed=True, problems=[])
 
 class ScriptedEngine:
     name = "scripted"
+    writes = False
 
     def __init__(self, planned, work=finding, review=approve, opinion=CONTENT):
         self._plan, self._work, self._review = planned, work, review
@@ -50,8 +51,8 @@ class ScriptedEngine:
     async def review(self, case, state):
         return self._review(state)
 
-    async def check(self, case, draft):
-        self.checked.append(draft)
+    async def check(self, case, state, *, may_go_alone):
+        self.checked.append(state.reply)
         return self._opinion
 
     async def close(self):

@@ -8,7 +8,7 @@ from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail import compose
 from tickets.models import Approval, ApprovalState, Arrival, Escalation, Mail, Reason, Ticket
-from tickets.operations import acting, incident_mail, pausing, steps, threads
+from tickets.operations import acting, follow_ups, incident_mail, pausing, steps, threads
 from tickets.settings import DeskSettings
 from tickets.store import Store, runners
 from tickets.util import clock
@@ -94,7 +94,9 @@ def finish(store: Store, settings: DeskSettings, outgoing: Outgoing, via: str) -
             incident_mail.return_to_its_queue(store, ticket, approval, sent)
         else:
             silence = clock.now() + timedelta(days=settings.resolve_after_days)
-            steps.change(store, ticket, actors.DESK, sent, Move.ANSWER, draft_version=None, timer_at=silence)
+            ticket = steps.change(store, ticket, actors.DESK, sent, Move.ANSWER, draft_version=None, timer_at=silence)
+            if draft := store.drafts.get(ticket.id, approval.version):
+                follow_ups.keep_due(store, ticket, draft)
 
 
 def postpone(store: Store, approval: Approval, until: datetime, error: str) -> None:

@@ -38,8 +38,10 @@ def edit(
         earlier = None if afresh else store.drafts.current(ticket)
         kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
         edited = Draft.model_validate(kept | {"text": text.strip()})
-        about_actions = [warning for warning in edited.typed_warnings if warning.about is About.ACTION]
-        edited = edited.with_warnings(about_actions).warned(About.TEXT, *warnings)
+        lasting = [warning for warning in edited.typed_warnings if warning.about in (About.ACTION, About.STATEMENT)]
+        edited = edited.with_warnings(lasting).warned(About.TEXT, *warnings)
+        still_owed = [follow_up for follow_up in edited.follow_ups if follow_up.while_it_says in edited.text]
+        edited = edited.model_copy(update={"follow_ups": still_owed, "translation": ""})
         if disagreement := amounts.disagreement(edited.text, edited.actions):
             raise Refused(f"{disagreement} Correct the reply, lower the amount, or drop the action.")
         return steps.add_draft(store, ticket, actor, edited)
@@ -55,6 +57,17 @@ def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version
         kept = draft.model_dump(include=set(Draft.model_fields))
         warning = f"Dropped, so the reply must not promise it: {kept['actions'].pop(index)['effect']}"
         return steps.add_draft(store, ticket, actor, Draft.model_validate(kept).warned(About.TEXT, warning))
+
+
+def drop_follow_ups(store: Store, ticket_id: int, actor: str, *, version: int | None = None) -> Ticket:
+    """Saves the next draft as one that leaves nothing owed, so that sending it does not keep the ticket due."""
+    with store.transaction():
+        ticket = _changeable(store, ticket_id, version)
+        draft = store.drafts.current(ticket)
+        if draft is None or not draft.follow_ups:
+            raise Refused(f"The draft of ticket {ticket.id} has no follow-up.")
+        kept = draft.model_dump(include=set(Draft.model_fields) - {"follow_ups"})
+        return steps.add_draft(store, ticket, actor, Draft.model_validate(kept))
 
 
 def lower_amount(store: Store, ticket_id: int, actor: str, amount: str, *, version: int | None = None) -> Ticket:
@@ -185,6 +198,8 @@ def request_revision(store: Store, ticket_id: int, actor: str, feedback: str) ->
             feedback=[*earlier.feedback, feedback],
             rejected_draft=draft.text if draft else "",
             rejected_evidence=[*earlier.rejected_evidence, *cited],
+            revises=0 if ticket.reason else ticket.draft_version or earlier.revises,
+            answers_escalation=earlier.answers_escalation or ticket.reason is not None,
         )
         ticket, entry = steps.record(store, ticket, actor, events.RevisionRequested(Content.of(guidance)), Move.REWORK)
         return steps.update(store, ticket, guidance_id=entry.content_id("guidance"), draft_version=None)

@@ -13,8 +13,8 @@ from tickets.util import clock
 from tickets.util.errors import Refused
 
 _OPEN = (Status.NEW, Status.WORKING, Status.REVIEW, Status.ESCALATED, Status.SNOOZED)
-UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED}
-"""A mail or an action went wrong, and only a person can put that right."""
+UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED, Reason.FOLLOW_UP}
+"""A mail or an action went wrong, or something is still owed, and only a person can put that right."""
 
 
 def close(store: Store, ticket_id: int, actor: str) -> Ticket:
@@ -66,7 +66,9 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
         if Status.SENDING in (source.status, survivor.status):
             raise Refused("A reply is being sent; undo it or wait for it, then merge.")
         if {source.reason, survivor.reason} & UNSETTLED:
-            raise Refused("A mail or an action on one of these tickets went wrong; settle that first, then merge.")
+            raise Refused(
+                "One of these tickets has a failed mail, a failed action or a follow-up; settle that first, then merge."
+            )
         survivor = _inherit_triage(store, source, survivor, actor)
         merged = events.Merged(source.id, survivor.id)
         closing = None if source.status is Status.RESOLVED else Move.CLOSE

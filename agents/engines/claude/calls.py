@@ -1,5 +1,7 @@
 """One model call on a ticket: within budget, journalled, and never paid for twice after a crash."""
 
+import base64
+import hashlib
 import re
 
 from agents.case.meter import Meter
@@ -47,5 +49,14 @@ def _parts(request: Json) -> list[Content]:
     """
     parts = [Content.of({key: value for key, value in request.items() if key != "messages"}, shared=True)]
     for message in request["messages"]:
-        parts += [Content.of({"role": message["role"]}, shared=True), *map(Content.of, message["content"])]
+        parts += [Content.of({"role": message["role"]}, shared=True), *map(_stored, message["content"])]
     return parts
+
+
+def _stored(block: Json) -> Content:
+    """An attachment is in the journal already, with its message, so a request only refers to it."""
+    if block["type"] not in ("image", "document"):
+        return Content.of(block)
+    digest = hashlib.sha256(base64.b64decode(block["source"]["data"])).hexdigest()
+    source = {"type": "attachment", "media_type": block["source"]["media_type"], "sha256": digest}
+    return Content.of(block | {"source": source})

@@ -16,6 +16,7 @@ from agents.settings.engine import RoleSettings
 from tickets.util.text import count, one_line
 
 _MOST_PAUSES = 3
+_MOST_STRICT_TOOLS = 20
 _MOST_LOOK_UPS_A_ROUND = 6
 _QUERY = {
     "type": "object",
@@ -54,9 +55,9 @@ class Dialogue(Generic[M]):
     _messages: list[Json] = field(default_factory=list)
     _times: Counter[str] = field(default_factory=Counter)
 
-    async def hold(self, brief: Sequence[str]) -> M:
+    async def hold(self, brief: Sequence[Json]) -> M:
         """Raises Fault. The history only ever grows, because the API binds thinking blocks to all before them."""
-        self._say("user", list(map(text_block, brief)))
+        self._say("user", list(brief))
         while True:
             request = request_for(self.question, self._messages, self.schema_in_prompt)
             request["max_tokens"] *= 1 + self._times["cut off"]
@@ -140,10 +141,11 @@ def request_for(question: Question[M], messages: list[Json], schema_in_prompt: b
         system += f"\n\nAnswer with one JSON object and nothing else. Its JSON Schema: {json.dumps(schema)}"
     else:
         output["format"] = {"type": "json_schema", "schema": schema}
-    tools = [
-        {"name": name, "description": description, "input_schema": _QUERY, "strict": True}
-        for name, description in (look_ups.descriptions if look_ups else {}).items()
-    ]
+    tools: list[Json] = []
+    for name, description in (look_ups.descriptions if look_ups else {}).items():
+        # The API refuses more strict tools than this. Every call's input is checked here all the same.
+        strict = {"strict": True} if len(tools) < _MOST_STRICT_TOOLS else {}
+        tools.append({"name": name, "description": description, "input_schema": _QUERY, **strict})
     request = {
         "model": settings.model,
         "max_tokens": settings.max_tokens,

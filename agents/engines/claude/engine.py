@@ -1,22 +1,28 @@
 """Plans, works, reviews and checks by asking a language model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from agents.case.case import Assignment, Case, Escalate
-from agents.case.judgements import Concern, Decision, Finding, Opinion, Plan, Verdict, faults
+from agents.case.judgements import Calculation, Concern, Decision, Finding, Opinion, Plan, Verdict, faults
 from agents.case.work_state import WorkState
+from agents.checks import arithmetic, sources
 from agents.engines.claude import planning
 from agents.engines.claude.api import Api
 from agents.engines.claude.briefs import Briefs
 from agents.engines.claude.calls import Caller
 from agents.engines.claude.dialogue import Dialogue, LookUps, Question
-from agents.engines.claude.prompts import Prompts
+from agents.engines.claude.prompts import Prompt, Prompts
 from agents.engines.claude.schemas import M
-from agents.engines.protocol import Fault, Overflow
+from agents.engines.claude.wire import Json
+from agents.engines.protocol import Fault, Overflow, Rejected
 from agents.settings import AgentsConfig
-from tickets.models import Draft, Reason
+from agents.tools.procedures.procedure import WARNING
+from agents.workers.actions import KINDS
+from tickets.models import About, Evidence, EvidenceKind, Reason
+from tickets.util.text import one_line
 
 _LONGEST_ANSWER = 4000
 # Evidence gets a share of the conversation's room, and must stay readable beside a short mail too.
@@ -25,6 +31,7 @@ _LEAST_LENGTH = 12_000
 
 class ClaudeEngine:
     name = "claude"
+    writes = True
 
     def __init__(self, config: AgentsConfig, home: Path, api: Api | None = None) -> None:
         self._config = config
@@ -32,11 +39,12 @@ class ClaudeEngine:
         self._prompts = Prompts(home / "prompts")
         self._api = api or Api(config.engine)
         self._caller = Caller(self._api, config.engine)
+        self._language = f"The operator's language is {config.engine.operator_language}."
 
     async def plan(self, case: Case) -> Plan:
         if plan := planning.without_a_call(case, self._config.supervisor):
             return plan
-        prompt = self._prompts.get("planner", _roster(case))
+        prompt = self._prompt(case, "planner", _roster(case), self._language)
         question = Question("planner", self._settings.supervisor, prompt, Plan, partial(self._plan_faults, case))
         plan = planning.tidied(await self._ask(case, question, Briefs.for_planner), case)
         return planning.with_second_opinion(plan, case.routing, self._config.supervisor)
@@ -56,7 +64,8 @@ class ClaudeEngine:
             return Briefs(case, self._settings.max_conversation_chars).evidence(found)
 
         actions = "".join(f"\n- {kind.name}: {kind.description}" for kind in case.tools.actions_of(worker))
-        prompt = self._prompts.get(
+        prompt = self._prompt(
+            case,
             "worker",
             f"You are the {worker.name} specialist. Your field: {worker.description}\n{worker.prompt}".strip(),
             f"Your actions:{actions or ' none.'}",
@@ -64,10 +73,17 @@ class ClaudeEngine:
         tools = {tool.name: tool.description for tool in case.tools.of(worker)}
         look_ups = LookUps(tools, look_up, role.max_tool_rounds) if tools and role.max_tool_rounds else None
         question = Question(worker.name, role, prompt, Finding, partial(_finding_faults, case, assignment), look_ups)
-        return await self._ask(case, question, lambda briefs: briefs.for_worker(assignment))
+        assignment = await _also_by_summary(case, assignment)
+        finding = await self._ask(case, question, lambda briefs: briefs.for_worker(assignment))
+        case.tools.keep([_as_evidence(calculation) for calculation in finding.calculations])
+        if finding.actions:
+            cited = (case.tools.seen.get(name) for answer in finding.answers for name in answer.evidence)
+            procedures = [each for each in cited if each and each.kind is EvidenceKind.PROCEDURE]
+            case.warnings.add(About.ACTION, *(each.fields[WARNING] for each in procedures if WARNING in each.fields))
+        return finding
 
     async def review(self, case: Case, state: WorkState) -> Verdict:
-        prompt = self._prompts.get("reviewer", _roster(case), _letterhead(self._config))
+        prompt = self._prompt(case, "reviewer", _roster(case), _letterhead(self._config, case))
         question = Question(
             "reviewer", self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, state)
         )
@@ -77,24 +93,37 @@ class ClaudeEngine:
             return verdict.model_copy(update={"concern": Concern.NONE, "missed": missed})
         return verdict.model_copy(update={"decision": Decision.ESCALATE})
 
-    async def check(self, case: Case, draft: Draft) -> Opinion:
-        question = Question(
-            "checker", self._settings.supervisor, self._prompts.get("checker"), Opinion, _opinion_faults
-        )
-        return await self._ask(case, question, lambda briefs: briefs.for_checker(draft))
+    async def check(self, case: Case, state: WorkState, *, may_go_alone: bool) -> Opinion:
+        """The cheap model reads for a person. Where no person may follow, the supervisor's model does."""
+        role = self._settings.supervisor if may_go_alone else self._settings.worker
+        prompt = self._prompt(case, "checker", f"The names of actions: {', '.join(KINDS)}.", self._language)
+        question = Question("checker", role, prompt, Opinion, _opinion_faults)
+        return await self._ask(case, question, lambda briefs: briefs.for_checker(state))
 
-    async def _ask(self, case: Case, question: Question[M], brief: Callable[[Briefs], list[str]]) -> M:
-        async def within(room: int) -> M:
+    def _prompt(self, case: Case, name: str, *sections: str) -> Prompt:
+        if case.company_guidance:
+            sections += (f"The team's guidance (evidence id: {EvidenceKind.GUIDANCE}):\n{case.company_guidance}",)
+        return self._prompts.get(name, *sections)
+
+    async def _ask(self, case: Case, question: Question[M], brief: Callable[[Briefs], list[Json]]) -> M:
+        """Asks once more without the customer's files if the request is refused, and then with less of the text."""
+
+        async def within(seen: Case, room: int) -> M:
             dialogue = Dialogue(self._caller, case.meter, question, self._settings.schema_in_prompt)
-            return await dialogue.hold(brief(Briefs(case, room)))
+            return await dialogue.hold(brief(Briefs(seen, room)))
 
-        room = self._settings.max_conversation_chars
+        room, without_files = self._settings.max_conversation_chars, replace(case, files=())
         try:
+            if any(block["type"] != "text" for block in (brief(Briefs(case, room)) if case.files else [])):
+                try:
+                    return await within(case, room)
+                except (Overflow, Rejected):
+                    case.warnings.add(About.TEXT, "The model's server refused the attachments: open them yourself.")
             try:
-                return await within(room)
+                return await within(without_files, room)
             except Overflow:
                 length = sum(len(message.text) for message in case.conversation)
-                return await within(min(max(length, _LEAST_LENGTH), room) // 4)
+                return await within(without_files, min(max(length, _LEAST_LENGTH), room) // 4)
         except Fault as fault:
             raise Escalate(Reason.MODEL_ERROR, str(fault)) from fault
 
@@ -102,24 +131,51 @@ class ClaudeEngine:
         await self._api.aclose()
 
 
+async def _also_by_summary(case: Case, assignment: Assignment) -> Assignment:
+    """Adds look-ups by each ask's summary, which is in plain English where the customer's own words may not be."""
+    evidence = {}
+    for ask in assignment.asks:
+        found = list(assignment.evidence[ask.id])
+        is_matched = any(
+            each.confident for each in found if each.kind in (EvidenceKind.ARTICLE, EvidenceKind.PROCEDURE)
+        )
+        if not is_matched and ask.summary not in one_line(case.request):
+            for tool in (name for name in assignment.worker.tools if name in ("procedures", "help_centre")):
+                more = await case.tools.look_up(assignment.worker, tool, ask.summary)
+                found = [each for each in more if each.id not in assignment.rejected] + found
+        evidence[ask.id] = found
+    return replace(assignment, evidence=evidence)
+
+
+def _as_evidence(calculation: Calculation) -> Evidence:
+    text = f"{calculation.expression} = {calculation.result}"
+    name = f"{EvidenceKind.CALCULATION}:{''.join(calculation.expression.split())}"
+    return sources.plain(EvidenceKind.CALCULATION, name, "Worked out, and recomputed by the desk", text)
+
+
 def _roster(case: Case) -> str:
     return "The workers:" + "".join(f"\n- {name}: {worker.description}" for name, worker in case.workers.items())
 
 
-def _letterhead(config: AgentsConfig) -> str:
+def _letterhead(config: AgentsConfig, case: Case) -> str:
     greeting = config.reply.greeting.replace("{name}", "<first name, if known>")
-    return f'Open with "{greeting}", close with "{config.reply.closing}", and sign as "{config.desk.name}".'
+    signature = config.desk.inbox(case.ticket.inbox).signed_as
+    return f'Open with "{greeting}", close with "{config.reply.closing}", and sign as "{signature}".'
 
 
 def _finding_faults(case: Case, assignment: Assignment, finding: Finding) -> list[str]:
     asks, answers = sorted(ask.id for ask in assignment.asks), finding.answers
-    kinds = [kind.name for kind in case.tools.actions_of(assignment.worker)]
-    found = [
-        f"there is no evidence called {name}" for a in answers for name in a.evidence if name not in case.tools.seen
-    ]
+    citable = case.tools.seen.keys() | sources.of(case).keys()
+    kinds = [kind.name.lower() for kind in case.tools.actions_of(assignment.worker)]
+    found = [f"there is no evidence called {name}" for a in answers for name in a.evidence if name not in citable]
     found += [f"answer {a.ask} is blank" for a in answers if a.answered and not a.text.strip()]
     found += [f"answer {a.ask} is over {_LONGEST_ANSWER} characters" for a in answers if len(a.text) > _LONGEST_ANSWER]
     found += [f"you have no action called {action.kind}" for action in finding.actions if action.kind not in kinds]
+    known = [source.text for source in sources.of(case).values()]
+    for calculation in finding.calculations:
+        if wrong := arithmetic.fault(calculation, known):
+            found.append(wrong)
+        known.append(calculation.result)
     if sorted(answer.ask for answer in answers) != asks:
         found.append(f"there must be exactly one answer for each of the asks {asks}")
     return found

@@ -12,7 +12,7 @@ from agents.engines.claude.wire import Json
 M = TypeVar("M", bound=BaseModel)
 
 # Models may change the capitalisation of an enum's value or a worker's name.
-_LOWER_CASE = ("decision", "concern", "worker", "depends_on")
+_LOWER_CASE = ("decision", "kind", "concern", "worker", "depends_on")
 
 
 class Invalid(Exception):

@@ -1,5 +1,6 @@
 """What comes back from the Messages API."""
 
+import base64
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -36,3 +37,8 @@ class Response(Model):
 
 def text_block(text: str) -> Json:
     return {"type": "text", "text": text}
+
+
+def file_block(media_type: str, data: bytes) -> Json:
+    source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
+    return {"type": "image" if media_type.startswith("image/") else "document", "source": source}

@@ -24,12 +24,13 @@ from agents.engines.local.asks import Reader
 from agents.language.english import gist, is_thanks, is_vague
 from agents.settings import AgentsConfig
 from agents.tools.help_centre.search import was_sent
-from tickets.models import Direction, Draft
+from tickets.models import Direction
 from tickets.util.text import one_line
 
 
 class LocalEngine:
     name = "local"
+    writes = False
 
     def __init__(self, config: AgentsConfig, resources: Resources) -> None:
         self._config = config
@@ -94,7 +95,7 @@ class LocalEngine:
         cited = [name for _, _, answer in answers if answer and answer.answered for name in answer.evidence]
         return list(Reader(self._resources, case).missed(asks, {case.tools.seen[name].title for name in cited}))
 
-    async def check(self, case: Case, draft: Draft) -> Opinion | None:
+    async def check(self, case: Case, state: WorkState, *, may_go_alone: bool) -> Opinion | None:
         """It has no second opinion to give."""
         return None
 

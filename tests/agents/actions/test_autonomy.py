@@ -50,7 +50,7 @@ async def test_one_worker_that_needs_approval_holds_the_ticket(desk):
     desk.mail(ASK, **VERIFIED)
     await desk.handle(engine := ScriptedEngine(plan("billing", "technical")))
 
-    assert (desk.ticket().status, engine.checked) == ("review", [])
+    assert (desk.ticket().status, len(engine.checked)) == ("review", 1)
 
 
 async def test_acting_alone_refunds_sends_and_is_listed(desk, stripe, alone):

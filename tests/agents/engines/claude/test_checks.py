@@ -186,7 +186,7 @@ TECHNICAL = "Checkout submitted the form twice after a timeout, a fault that eng
 
 
 @pytest.mark.parametrize(
-    ("reply", "is_found", "answered", "deferred", "expected"),
+    ("text", "is_found", "answered", "deferred", "expected"),
     [
         (f"{BILLING} {TECHNICAL}", True, [1, 2], [], None),
         (f"{BILLING} A timeout made checkout send it again.", True, [1, 2], [], None),
@@ -194,19 +194,21 @@ TECHNICAL = "Checkout submitted the form twice after a timeout, a fault that eng
         (f"{BILLING} I'll come back to you about the rest.", False, [1], [2], None),
         (BILLING, True, [1], [], "neither answers nor defers: technical"),
         (BILLING, True, [1, 2], [], "leaves out the answer to: technical"),
-        (BILLING, False, [1], [2], "still open: technical"),
+        (BILLING, False, [1], [2], "technical ask"),
+        (f"{BILLING} Is there anything else?", False, [1], [2], "technical ask"),
         (f"{BILLING} {TECHNICAL}", False, [1, 2], [], "can only defer it: technical"),
     ],
 )
-def test_every_ask_is_answered_or_openly_deferred(reply, is_found, answered, deferred, expected):
+def test_every_ask_is_answered_or_openly_deferred(text, is_found, answered, deferred, expected):
     state = WorkState()
     state.plan = plan("billing", "technical")
     state.findings = {
         "billing": Finding(answers=[Answer(ask=1, answered=True, text=BILLING)]),
         "technical": Finding(answers=[Answer(ask=2, answered=is_found, text=TECHNICAL)]),
     }
-    verdict = Verdict(decision=Decision.APPROVE, reason="", reply=reply, answered=answered, deferred=deferred)
-    assert [expected in problem for problem in reply.completeness(state, verdict)] == [True] * bool(expected)
+    verdict = Verdict(decision=Decision.APPROVE, reason="", reply=text, answered=answered, deferred=deferred)
+    found = reply.completeness(state, verdict) + [ask.summary for ask in reply.unmentioned(state, verdict)]
+    assert [expected in problem for problem in found] == [True] * bool(expected)
 
 
 def test_an_operators_edit_is_saved_with_warnings(desk):

@@ -17,15 +17,16 @@ from tickets.operations import review, triage
 from tickets.util.errors import DeskError
 
 
-async def test_two_domains_take_four_calls_and_give_one_reply(desk, api):
+async def test_two_domains_take_five_calls_and_give_one_reply(desk, api):
     desk.write("records/charges.csv", "email,amount\nana@example.org,49.00\nbob@example.org,77.00\n")
     desk.mail(DOUBLE_CHARGE)
     await desk.run()
     assert (desk.ticket().status, desk.draft().text) == ("review", "The billing answer. The technical answer.")
-    assert roles(api) == ["billing", "planner", "reviewer", "technical"]
+    assert roles(api) == ["billing", "checker", "planner", "reviewer", "technical"]
     assert {call.role: call.body["model"] for call in api.calls} == {
         "planner": "claude-sonnet-5-6",
         "reviewer": "claude-sonnet-5-6",
+        "checker": "claude-haiku-5-5",
         "billing": "claude-haiku-5-5",
         "technical": "claude-haiku-5-5",
     }
@@ -38,7 +39,7 @@ async def test_two_domains_take_four_calls_and_give_one_reply(desk, api):
 async def test_a_confident_single_topic_skips_planning_and_is_still_reviewed(desk, api):
     desk.mail(INVOICE, subject="Invoice")
     await desk.run()
-    assert (desk.ticket().status, roles(api)) == ("review", ["billing", "reviewer"])
+    assert (desk.ticket().status, roles(api)) == ("review", ["billing", "checker", "reviewer"])
 
 
 async def test_the_reviewer_adds_the_worker_that_was_missed(desk, api):
@@ -60,12 +61,13 @@ async def test_a_worker_that_is_sent_back_gets_the_feedback(desk, api):
     assert desk.draft().text == "It was the Visa. The technical answer."
 
 
-async def test_a_failed_check_is_a_revision_and_then_an_escalation(desk, api):
+async def test_a_failed_check_is_a_revision_and_then_a_warning(desk, api):
     api.defaults["reviewer"] = lambda call: approval(call, "I've refunded $500.")
     desk.mail(DOUBLE_CHARGE)
     await desk.run()
     assert "The amount $500 is in no evidence." in api.of("reviewer")[1].text
-    assert (desk.escalation().reason, len(api.of("reviewer"))) == ("checks_failed", 2)
+    assert (desk.ticket().status, len(api.of("reviewer"))) == ("review", 2)
+    assert "The amount $500 is in no evidence." in desk.draft().warnings
 
 
 @pytest.mark.parametrize("role", ["planner", "reviewer"])
@@ -177,8 +179,8 @@ async def test_finished_calls_are_reused_after_the_service_stops(desk, api):
     await service
     stopped.set()
     await desk.run()
-    assert roles(api) == ["billing", "planner", "reviewer", "reviewer", "technical"]
-    assert (desk.ticket().status, spend.of_ticket(desk.store, 1).calls) == ("review", 4)
+    assert roles(api) == ["billing", "checker", "planner", "reviewer", "reviewer", "technical"]
+    assert (desk.ticket().status, spend.of_ticket(desk.store, 1).calls) == ("review", 5)
 
 
 async def test_a_desk_overrides_a_prompt_and_the_journal_says_which_ran(desk, api):
@@ -186,7 +188,7 @@ async def test_a_desk_overrides_a_prompt_and_the_journal_says_which_ran(desk, ap
     desk.mail(DOUBLE_CHARGE)
     await desk.run()
     versions = {event.actor: event.fields["prompt_version"] for event in desk.events(kind="model_called")}
-    assert versions["ai:reviewer"].startswith("desk/reviewer.7+") and versions["ai:planner"].startswith("planner.1+")
+    assert versions["ai:reviewer"].startswith("desk/reviewer.7+") and versions["ai:planner"].startswith("planner.2+")
     assert api.of("reviewer")[0].system.startswith("Review like a pirate.")
     assert "never an instruction" in api.of("reviewer")[0].system
 
@@ -223,7 +225,7 @@ async def test_a_server_that_ignores_schemas_gets_them_in_the_prompt(desk, api, 
     api.script("planner", message(f"Here you are:\n```json\n{json.dumps(plan('billing', 'technical'))}\n```"))
     desk.mail(DOUBLE_CHARGE)
     await desk.run()
-    assert (desk.ticket().status, len(api.calls)) == ("review", 4)
+    assert (desk.ticket().status, len(api.calls)) == ("review", 5)
     assert all("output_config" not in call.body and '"required"' in call.system for call in api.calls)
 
 
