@@ -44,4 +44,4 @@ def test_show_names_everyone_whom_approve_mails(desk):
 
     assert "To: ana@example.org\nCc: bo@example.org, kim@example.net\n" in desk.cli("show", 1).stdout
     assert desk.cli("approve", 1).returncode == 0
-    assert b"Cc: bo@example.org, kim@example.net" in desk.outbox()[0].read_bytes()
+    assert desk.store.messages.conversation(1)[-1].cc == ["bo@example.org", "kim@example.net"]
