@@ -1,12 +1,9 @@
 """What the readers share."""
 
-import codecs
-import io
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TextIO
@@ -14,12 +11,10 @@ from typing import TextIO
 from tickets.importers.dates import Order
 from tickets.models import Arrival
 from tickets.settings import DeskSettings
-from tickets.util import charsets
+from tickets.util.text import open_text
 
 LONGEST_RECORD = 100 * 2**20
 """Characters in one row or JSON object: room for the largest mail in base64."""
-
-_CHUNK = 2**20
 
 
 @dataclass(frozen=True)
@@ -47,43 +42,23 @@ class Source:
     options: Options = field(default_factory=Options)
     name: str = ""
     """What to call it, if not its path."""
-    done: int = 0
-    """How many of its bytes are behind us."""
+    has_next_page: bool = False
+    """It is one page of an API's answer, and says that another follows."""
+    bytes_of_mail: int = 0
+    """How much of an mbox has been read."""
+    _text: TextIO | None = None
+
+    @property
+    def done(self) -> int:
+        """How many of its bytes are behind us."""
+        return self._text.buffer.tell() if self._text and not self._text.closed else self.bytes_of_mail
 
     def where(self, line: int | None = None) -> str:
         return f"{self.name or self.path}" + (f", line {line}" if line else "")
 
     def open_text(self) -> TextIO:
-        """Every kind of line end reads as a newline."""
-        errors = charsets.LENIENT if self._codec.startswith("utf-8") else "replace"
-        return io.TextIOWrapper(io.BufferedReader(_Counted(self)), self._codec, errors)
-
-    @cached_property
-    def _codec(self) -> str:
-        with self.path.open("rb") as file:
-            chunk = file.read(_CHUNK)
-            if codec := charsets.marked(chunk):
-                return codec
-            decoder, has_utf8 = codecs.getincrementaldecoder("utf-8")(), False
-            while chunk:
-                try:
-                    has_utf8 |= not decoder.decode(chunk).isascii()
-                except UnicodeDecodeError:
-                    lines = (line for line in chunk.splitlines() if not line.isascii())
-                    return "utf-8" if has_utf8 else charsets.guess(b"\n".join(lines))
-                chunk = file.read(_CHUNK)
-        return "utf-8"
-
-
-class _Counted(io.FileIO):
-    def __init__(self, source: Source) -> None:
-        super().__init__(source.path)
-        self._source = source
-
-    def readinto(self, buffer: object, /) -> int | None:
-        size = super().readinto(buffer)  # type: ignore[arg-type]
-        self._source.done = self.tell()
-        return size
+        self._text = open_text(self.path)
+        return self._text
 
 
 @contextmanager

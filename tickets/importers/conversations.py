@@ -14,13 +14,13 @@ from tickets.models import Arrival, Attachment, Direction, Mail
 from tickets.settings import DeskSettings
 from tickets.util.errors import DeskError
 
-Said = tuple[Mail, list[bytes]]
+MailAndFiles = tuple[Mail, list[bytes]]
 
 _ROLES = {"end-user": Direction.IN, "agent": Direction.OUT, "admin": Direction.OUT}
 
 
-def as_arrivals(ticket_id: str, said: list[Said], status: object) -> list[Arrival]:
-    """The messages of one ticket, tied together."""
+def as_arrivals(ticket_id: str, said: list[MailAndFiles], status: object, *, waiting: bool = False) -> list[Arrival]:
+    """Returns the messages of one ticket, tied together. `waiting` says that the team's answer is not among them."""
     first = said[0][0]
     # An id is unique only within its own help desk, and a later export of the ticket must find the same thread.
     opening = (ticket_id, first.answer_to.lower(), first.to[:1], str(first.date), first.full_text or first.text)
@@ -30,6 +30,7 @@ def as_arrivals(ticket_id: str, said: list[Said], status: object) -> list[Arriva
         Arrival(mail, files=files, source_id=f"{thread}/{place}" if place else ticket_id, thread=thread, closed=closed)
         for place, (mail, files) in enumerate(said)
     ]
+    arrivals[0] = replace(arrivals[0], waiting=waiting)
     if fields.is_with_the_team(status) and _team_spoke_last([mail for mail, _ in said]):
         arrivals[-1] = replace(arrivals[-1], unfinished=True)
     return arrivals
@@ -67,7 +68,7 @@ def _inside(record: object, *keys: str) -> Any:
 def from_desk(record: Record, reader: Fields) -> list[Arrival]:
     ticket = reader.of(record)
     customer_name, customer = fields.person(ticket["from"])
-    said: list[Said] = []
+    said: list[MailAndFiles] = []
     for message in _objects(record, "messages"):
         given, direction = reader.of(message), text(message.get("direction", "in"), "direction").lower()
         if direction not in list(Direction):
@@ -141,7 +142,7 @@ def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arr
     description = {"body": ticket["body"], "created_at": ticket["date"], "author_id": requester_id}
     comments = _objects(record, "comments") or [description]
     sides, subject = _sides(record, comments), text(ticket["subject"], "subject")
-    said: list[Said] = []
+    said: list[MailAndFiles] = []
     for comment in comments:
         writer_name, writer = fields.person(comment.get("author") or _inside(comment, "via", "source", "from"))
         author_id = comment.get("author_id") or _inside(comment, "author", "id")
@@ -176,7 +177,8 @@ def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arr
         raise DeskError("It has no subject, no description and no comments.")
     if all(mail.date for mail, _ in said):
         said.sort(key=lambda one: str(one[0].date))
-    return as_arrivals(text(ticket["id"], "id"), said, ticket["status"])
+    waiting = not record.get("comments") and fields.is_with_the_customer(ticket["status"])
+    return as_arrivals(text(ticket["id"], "id"), said, ticket["status"], waiting=waiting)
 
 
 def _sides(record: Record, comments: list[Record]) -> dict[str, Direction]:

@@ -11,8 +11,8 @@ from tickets.importers import dates
 from tickets.importers.base import Options
 from tickets.importers.tables import plain_name
 from tickets.mail.reading import automated, body, headers, html, subjects
-from tickets.util import charsets
 from tickets.util.errors import DeskError
+from tickets.util.text import storable
 
 NAMES = {
     "id": "id ticket_id ticket_number ticket_no ticket issue_key case_id case_number record_id",
@@ -38,13 +38,18 @@ _LIKELY = {
 }
 _CLOSED = re.compile(
     r"(?:closed|(?:re)?solved|done|deleted|completed|archived|geschlossen|gelöst|erledigt|fermé|résolu|clos|cerrado|"
-    r"resuelto|fechado|resolvido|chiuso|risolto|gesloten|opgelost)\b"
+    r"resuelto|fechado|resolvido|chiuso|risolto|gesloten|opgelost|"
+    r"merged|removed|trash(?:ed)?|spam|junk|duplicate|cancell?ed|rejected|invalid|zusammengefasst|entfernt)\b"
 )
 # Whole statuses only: "Open - waiting on customer" is not the team's.
 _WITH_THE_TEAM = re.compile(
     r"new|(?:re-?)?open(?:ed)?|(?:on[ -])?hold|in progress|working|review|escalated|snoozed|"
     r"waiting (?:on|for) (?:support|third party)|neu|offen|in bearbeitung|nouveau|ouvert|en cours|nuevo|abierto|"
     r"novo|aberto|nuovo|aperto|nieuw"
+)
+_WITH_THE_CUSTOMER = re.compile(
+    r"pending(?: auto close.?)?|answered|"
+    r".*\b(?:(?:waiting|pending)(?: on| for)?|awaiting) (?:the )?(?:customer|client|requester|user|contact)\b.*"
 )
 _NOTHING = ("", "-", "NULL", "null", "N/A", "n/a", "#N/A", "\\N")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
@@ -57,14 +62,14 @@ Record = Mapping[str, Any]
 class Fields:
     def __init__(self, options: Options, all_dates: Callable[[], Iterable[str]]) -> None:
         """`all_dates` reads the file again. It is called at most once, for a date that is ambiguous by itself."""
-        self._mapped = {field: _squeezed(column) for field, column in options.columns.items()}
+        self._mapped = {field: _bare_name(column) for field, column in options.columns.items()}
         self._order = options.date_order
         self._all_dates = all_dates
         self.keys = lru_cache(maxsize=100)(self._keys)
 
     def _keys(self, present: tuple[str, ...]) -> dict[str, list[str]]:
         """For each field, the keys that may hold it, best first."""
-        by_name = {_squeezed(key): key for key in reversed(present)}
+        by_name = {_bare_name(key): key for key in reversed(present)}
         taken = set(self._mapped.values())
         found = {}
         for field, usual in NAMES.items():
@@ -108,7 +113,7 @@ class Fields:
             return dates.parse(spelt, self._shown_order)
 
 
-def _squeezed(name: str) -> str:
+def _bare_name(name: str) -> str:
     """`Descripción` is `descripcion`, and `E-Mail` is `email`."""
     letters = unicodedata.normalize("NFKD", plain_name(unicodedata.normalize("NFC", name)))
     return "".join(letter for letter in letters if letter != "_" and not unicodedata.combining(letter))
@@ -117,7 +122,7 @@ def _squeezed(name: str) -> str:
 def text(value: object, field: str) -> str:
     if isinstance(value, (dict, list)):
         raise DeskError(f"Its {field} is not text, but a JSON {'list' if isinstance(value, list) else 'object'}.")
-    return "" if value is None else charsets.whole(str(value)).replace("\0", "").strip()
+    return "" if value is None else storable(str(value)).replace("\0", "").strip()
 
 
 def message_text(value: object) -> str:
@@ -147,6 +152,10 @@ def is_closed(status: object) -> bool:
 
 def is_with_the_team(status: object) -> bool:
     return _WITH_THE_TEAM.fullmatch(str(status).strip().lower().replace("_", " ")) is not None
+
+
+def is_with_the_customer(status: object) -> bool:
+    return _WITH_THE_CUSTOMER.fullmatch(str(status)[:100].strip().lower().replace("_", " ")) is not None
 
 
 def is_automated(name: str, address: str, subject: str) -> bool:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 
 from tickets.importers import mails, rows
 from tickets.importers.base import Readings, Source
-from tickets.util import charsets
 from tickets.util.errors import DeskError
 
-Reader = Callable[[Source], Readings]
+Format = Callable[[Source], Readings]
 
-_BY_ENDING: dict[str, Reader] = {
+_BY_ENDING: dict[str, Format] = {
     ".eml": mails.read_eml,
     ".mbox": mails.read_mbox,
     ".json": rows.read_json,
@@ -31,7 +30,7 @@ _UNKNOWN = "Its format is not one that desk reads; export mail as mbox, Maildir 
 _MAIL = re.compile(r"(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)*?(?:from|received|message-id|subject):", re.I)
 
 
-def reader_for(source: Source) -> Reader:
+def reader_for(source: Source) -> Format:
     """By what the file holds where that is plain, else by its name."""
     ending = source.path.suffix.lower()
     if ending in _INSTEAD:
@@ -45,7 +44,8 @@ def reader_for(source: Source) -> Reader:
         return mails.read_eml
     if not start or mails.SEPARATOR.match(start.lstrip(b"\xef\xbb\xbf\r\n")):
         return mails.read_mbox
-    text = start.decode(charsets.marked(start) or "latin-1", "replace").lstrip().replace("\r\n", "\n")
+    with source.open_text() as opened:
+        text = opened.read(2**14).lstrip()
     if re.match(r'\{\s*+"|\[\s*+\{', text):
         return rows.read_json
     if ending in _BY_ENDING:

@@ -1,5 +1,6 @@
 """Reads .eml files, mbox files and Maildir folders."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,8 +15,8 @@ from tickets.mail.reading import headers, mime
 from tickets.mail.reading.parse import parse
 from tickets.models import Arrival, Direction
 from tickets.settings import DeskSettings
-from tickets.util import charsets
 from tickets.util.errors import DeskError
+from tickets.util.text import decode
 
 SEPARATOR = re.compile(
     rb"From \S[^\n]{0,300}?\d\d:\d\d[^\n]{0,60}\n(?=[!-9;-~]{1,100}:)|From \S{0,300} ?\r?\n(?=[\w-]+:)"
@@ -41,8 +42,8 @@ def read_eml(source: Source) -> Readings:
         raise mime.TooLarge
     raw = source.path.read_bytes()
     # Saved from an editor as "Unicode".
-    is_wide = (charsets.marked(raw) or "").startswith(("utf-16", "utf-32"))
-    arrival = parse(charsets.decode(raw).encode() if is_wide else raw, source.options.desk)
+    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    arrival = parse(decode(raw).encode() if is_wide else raw, source.options.desk)
     yield _filed(arrival, _maildir_labels(source.path))
 
 
@@ -97,7 +98,7 @@ def read_mbox(source: Source) -> Readings:
         places = _places(scanned, file)
         while batch := sorted(islice(places, _SORTED_AT_ONCE)):
             for place in batch:
-                source.done += place.end - place.start
+                source.bytes_of_mail += place.end - place.start
                 try:
                     yield _from_mbox(source, file, place)
                 except DeskError as error:

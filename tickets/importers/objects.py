@@ -3,42 +3,56 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any, TextIO
+
+import ijson
 
 from tickets.importers.base import LONGEST_RECORD, Rejection, Source
 from tickets.util.errors import DeskError
 
 DEEPEST = 100
 
-Objects = Iterator[tuple[int, dict[str, Any]] | Rejection]
+Found = tuple[int, dict[str, Any]] | Rejection
+"""An object with the line that it starts on, or why it cannot be read."""
 
-_CHUNK = 2**18
+_CHUNK = 2**16
 _TOO_LONG = f"It is longer than {LONGEST_RECORD >> 20} MB, the limit for one ticket."
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]", re.S)
-_BETWEEN = re.compile(r"[\s,\ufeff]*+")
-_SCALAR = re.compile(rf"{_STRING}|[^\s,\]]++", re.S)
+_TOO_DEEP = f"It is nested more than {DEEPEST} deep, the limit."
 _LISTS = ("tickets", "results", "conversations", "items", "records", "rows", "data")
-_WRAPPER = re.compile(rf'\{{[^\[\]{{}}]*?"(?:{"|".join(_LISTS)})"\s*+:\s*+\[(?=\s*+[{{\]])')
-_decode = json.JSONDecoder(strict=False).decode
+_TICKET_KEYS = ("id", "subject", "body", "description", "from")
+"""A ticket may have a list called "items" too; one of these before the list shows that it is a ticket."""
+_PAGE = re.compile(rf'\{{[^\[\]]*?"(?:{"|".join(_LISTS)})"\s*+:\s*+\[')
 
 
-def read(source: Source) -> Objects:
+def read(source: Source) -> Iterator[Found]:
     with source.open_text() as file:
+        yield from _lines(source, file) if _is_json_lines(source) else _Stream(source, file).objects()
+
+
+def users(source: Source) -> dict[str, dict[str, Any]]:
+    """Returns the users that a page of Zendesk's API lists beside its tickets, by id."""
+    if _is_json_lines(source):
+        return {}
+    again = Source(source.path)
+    with again.open_text() as file:
+        stream = _Stream(again, file)
+        for _ in stream.objects():
+            pass
+    return stream.users
+
+
+def _is_json_lines(source: Source) -> bool:
+    with Source(source.path).open_text() as file:
         start = file.read(4096).lstrip()
     is_array = start.startswith("[") and (source.path.suffix.lower() == ".json" or re.match(r"\[\s*+[{\]]", start))
     is_spread = re.match(r'\{\s*?\n|\{[^\n]*+(?<=[,\[{])\n\s*+"', start)
-    with source.open_text() as file:
-        yield from _Stream(source, file).objects() if is_array or is_spread or _wraps(start) else _lines(source, file)
+    page = _PAGE.match(start)
+    is_page = page and not any(f'"{key}"' in page[0] for key in _TICKET_KEYS)
+    return not (is_array or is_spread or is_page)
 
 
-def _wraps(text: str) -> re.Match[str] | None:
-    found = _WRAPPER.match(text)
-    # A ticket may have a list called "items" too.
-    return found if found and not re.search(r'"(?:id|subject|body|description|from)"', found[0]) else None
-
-
-def _lines(source: Source, file: TextIO) -> Objects:
+def _lines(source: Source, file: TextIO) -> Iterator[Found]:
     for number, line in enumerate(iter(lambda: file.readline(LONGEST_RECORD + 1), ""), 1):
         if len(line) > LONGEST_RECORD:
             while line and not line.endswith("\n"):
@@ -48,92 +62,128 @@ def _lines(source: Source, file: TextIO) -> Objects:
             yield _load(source, number, text)
 
 
-def _load(source: Source, line: int, text: str) -> tuple[int, dict[str, Any]] | Rejection:
-    if text.count("[") + text.count("{") > DEEPEST and _is_too_deep(text):
-        return Rejection(source.where(line), f"It is nested more than {DEEPEST} deep, the limit.")
+def _load(source: Source, line: int, text: str) -> Found:
     try:
-        value = _decode(text)
+        value = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        return Rejection(source.where(line + error.lineno - 1), f"It is not JSON: {error.msg.removesuffix(' at')}.")
+        return Rejection(source.where(line), f"It is not JSON: {error.msg.removesuffix(' at')}.")
     except ValueError:
         return Rejection(source.where(line), "It holds a number that is thousands of digits long.")
+    except RecursionError:
+        return Rejection(source.where(line), _TOO_DEEP)
+    if text.count("[") + text.count("{") > DEEPEST and _is_too_deep(value):
+        return Rejection(source.where(line), _TOO_DEEP)
+    return _found(source, line, value)
+
+
+def _found(source: Source, line: int, value: object) -> Found:
     return (line, value) if isinstance(value, dict) else Rejection(source.where(line), "It is not a JSON object.")
 
 
-def _step(token: re.Match[str]) -> int:
-    first = token.string[token.start()]
-    return 0 if first == '"' else 1 if first in "[{" else -1
-
-
-def _is_too_deep(text: str) -> bool:
-    depth = 0
-    return any((depth := depth + _step(token)) > DEEPEST for token in _TOKEN.finditer(text))
+def _is_too_deep(value: object, depth: int = 1) -> bool:
+    if not isinstance(value, (dict, list)):
+        return False
+    inside = value.values() if isinstance(value, dict) else value
+    return depth > DEEPEST or any(_is_too_deep(item, depth + 1) for item in inside)
 
 
 class _Stream:
-    """Finds where each value ends without parsing it, so that a bad one costs only itself."""
+    """Builds one object at a time from ijson's events. Bad syntax ends the file, and what came before is kept."""
 
     def __init__(self, source: Source, file: TextIO) -> None:
+        self.users: dict[str, dict[str, Any]] = {}
         self._source = source
         self._file = file
-        self._text = ""
-        self._at = 0
+        self._events = self._parse()
         self._line = 1
+        self._length = 0
+        """Characters read since the last object ended."""
 
-    def objects(self) -> Objects:
-        while first := self._peek():
-            if first == "[":
-                self._take(self._at + 1)
+    def objects(self) -> Iterator[Found]:
+        try:
+            for event, value in self._events:
+                if event == "start_array":
+                    yield from self._items()
+                elif event == "start_map":
+                    yield from self._ticket_or_page()
+                else:
+                    yield _found(self._source, self._line, value)
+        except DeskError as error:
+            yield Rejection(self._source.where(self._line), f"{error} The rest of the file was not read.")
+
+    def _items(self) -> Iterator[Found]:
+        for event, value in self._events:
+            if event == "end_array":
+                return
+            line = self._line
+            item = self._value(event, value)
+            yield Rejection(self._source.where(line), _TOO_DEEP) if item is ... else _found(self._source, line, item)
+            self._length = 0
+
+    def _ticket_or_page(self) -> Iterator[Found]:
+        line, is_page = self._line, False
+        record: dict[str, Any] = {}
+        for event, key in self._events:
+            if event == "end_map":
+                break
+            event, value = next(self._events)
+            if event == "start_array" and key in _LISTS and record.keys().isdisjoint(_TICKET_KEYS):
+                is_page = True
                 yield from self._items()
-            elif wrapper := _wraps(self._text[self._at : self._at + 4096]):
-                self._take(self._at + wrapper.end())
-                yield from self._items()
-                self._take(self._end_of_value(depth=1))
             else:
-                yield self._value()
+                record[key] = self._value(event, value)
+        self._length = 0
+        if is_page:
+            self._note_the_rest(record)
+        else:
+            yield Rejection(self._source.where(line), _TOO_DEEP) if ... in record.values() else (line, record)
 
-    def _items(self) -> Objects:
-        while (first := self._peek()) != "]":
-            if not first:
-                raise DeskError(f"It ends at line {self._line} with its array still open, so it may have been cut off.")
-            yield self._value()
-        self._take(self._at + 1)
+    def _note_the_rest(self, page: dict[str, Any]) -> None:
+        if isinstance(page.get("users"), list):
+            self.users |= {str(user.get("id")): user for user in page["users"] if isinstance(user, dict)}
+        has_more = isinstance(page.get("meta"), dict) and page["meta"].get("has_more")
+        self._source.has_next_page = bool(page.get("next_page") or has_more) and not page.get("end_of_stream")
 
-    def _value(self) -> tuple[int, dict[str, Any]] | Rejection:
-        line = self._line
-        if self._text[self._at] in "[{":
-            return _load(self._source, line, self._take(self._end_of_value()))
-        scalar = _SCALAR.match(self._text, self._at)
-        return _load(self._source, line, self._take(scalar.end() if scalar else self._at + 1))
-
-    def _end_of_value(self, depth: int = 0) -> int:
+    def _value(self, event: str, value: object) -> Any:
+        """Returns the value that starts with this event, or `...` if it is too deep."""
+        builder = ijson.ObjectBuilder()
+        depth = deepest = 0
         while True:
-            open_now = depth
-            for token in _TOKEN.finditer(self._text, self._at):
-                open_now += _step(token)
-                if open_now == 0:
-                    return token.end()
-                if open_now > 10 * DEEPEST:
-                    raise DeskError(f"From line {self._line} it is nested more than {DEEPEST} deep, the limit.")
-            if len(self._text) - self._at > LONGEST_RECORD:
-                raise DeskError(f"At line {self._line}: {_TOO_LONG}")
-            if not self._read_more():
-                return len(self._text)
+            depth += event.startswith("start_") - event.startswith("end_")
+            deepest = max(deepest, depth)
+            if deepest <= DEEPEST:
+                builder.event(event, float(value) if isinstance(value, Decimal) else value)
+            if depth == 0:
+                return builder.value if deepest <= DEEPEST else ...
+            event, value = next(self._events)
 
-    def _peek(self) -> str:
-        while True:
-            if between := _BETWEEN.match(self._text, self._at):
-                self._take(between.end())
-            if len(self._text) - self._at > 4096 or not self._read_more():
-                return self._text[self._at : self._at + 1]
+    def _parse(self) -> Iterator[tuple[str, Any]]:
+        """Yields ijson's events. It is fed line by line, so that each event's line is known."""
+        events = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        size = _CHUNK
+        while text := self._file.readline(size):
+            self._length += len(text)
+            if self._length > LONGEST_RECORD:
+                raise DeskError(_TOO_LONG)
+            try:
+                parser.send(text.encode())
+            except (ijson.JSONError, ValueError) as error:
+                yield from events
+                raise DeskError(f"It is not JSON ({_first_line(error)}).") from None
+            # A text that spans pieces is scanned again for each, so the pieces grow until it ends.
+            size = _CHUNK if events else min(2 * size, LONGEST_RECORD)
+            yield from events
+            events.clear()
+            self._line += text.endswith("\n")
+        try:
+            parser.close()
+        except ijson.JSONError:
+            raise DeskError("It ends with an array or an object still open, so it may have been cut off.") from None
+        yield from events
 
-    def _take(self, end: int) -> str:
-        taken, self._at = self._text[self._at : end], end
-        self._line += taken.count("\n")
-        return taken
 
-    def _read_more(self) -> bool:
-        """Doubles what is held, so that scanning a long value again and again still costs linear time."""
-        more = self._file.read(max(_CHUNK, len(self._text) - self._at))
-        self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+def _first_line(error: Exception) -> str:
+    said = error.args[0] if error.args else ""
+    words = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
+    return words.partition("\n")[0].rstrip(". ")

@@ -1,7 +1,8 @@
 """Reads tickets from JSON and CSV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ def read_json(source: Source) -> Readings:
         return (str(reader.of(one[1])["date"]) for one in found if not isinstance(one, Rejection))
 
     reader = Fields(source.options, all_dates)
+    users = cache(lambda: objects.users(source))
     for found in objects.read(source):
         if isinstance(found, Rejection):
             yield found
@@ -49,17 +51,19 @@ def read_json(source: Source) -> Readings:
                 "or a CSV with from, subject, body and date columns."
             )
         try:
-            yield from _from_object(record, reader, source.options.desk)
+            yield from _from_object(record, reader, source.options.desk, users)
         except DeskError as error:
             yield Rejection(source.where(line), str(error))
 
 
-def _from_object(record: Record, reader: Fields, desk: DeskSettings) -> list[Arrival]:
+def _from_object(record: Record, reader: Fields, desk: DeskSettings, users: Callable[[], Record]) -> list[Arrival]:
     if len(record) == 1 and isinstance(record.get("ticket"), dict):
         record = record["ticket"]
     if isinstance(record.get("messages"), list) and record["messages"]:
         return conversations.from_desk(record, reader)
     if conversations.is_zendesk(record):
+        if "requester_id" in record and not record.get("requester"):
+            record = {**record, "requester": users().get(str(record["requester_id"]))}
         return conversations.from_zendesk(record, reader, desk)
     if not reader.keys(tuple(record))["body"]:
         raise DeskError(f"It has no body; if one of its keys ({_listed(list(record))}) is that, add --map body=KEY.")
@@ -135,8 +139,9 @@ def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arriv
         sender=address, sender_name=name, subject=subject, text=body, date=date, automated=automated, **_EMPTY_LISTS
     )
     row_id = text(given["id"], "id").removesuffix(".0")
+    waiting = not given["reply"] and fields.is_with_the_customer(given["status"])
     if not (given["note"] or given["reply"] or any(comments)):
-        return [Arrival(mail, source_id=row_id, closed=fields.is_closed(given["status"]))]
+        return [Arrival(mail, source_id=row_id, closed=fields.is_closed(given["status"]), waiting=waiting)]
     ours = [(Direction.NOTE, note) for note in (given["note"], *comments)] + [(Direction.OUT, given["reply"])]
     to = [address] if address else []
     later = [
@@ -144,4 +149,4 @@ def _from_row(record: Record, reader: Fields, comments: list[str]) -> list[Arriv
         for direction, written in ours
         if written and isinstance(written, str)
     ]
-    return conversations.as_arrivals(row_id, [(said, []) for said in (mail, *later)], given["status"])
+    return conversations.as_arrivals(row_id, [(said, []) for said in (mail, *later)], given["status"], waiting=waiting)

@@ -39,6 +39,8 @@ class Report:
     messages: int = 0
     duplicates: int = 0
     rejected: list[Rejection] = field(default_factory=list)
+    partial: str = ""
+    """The last file, if it is a page of an API's answer that says that another follows."""
 
 
 def import_paths(
@@ -61,6 +63,7 @@ def import_paths(
         writer.report.rejected.append(
             Rejection("the rest", f"{writer.unlisted:,} more were rejected, too many to list.")
         )
+    writer.report.partial = reader.partial
     return writer.report
 
 
@@ -109,8 +112,8 @@ class _Writer:
 
 
 @contextmanager
-def rehearsal(store: Store) -> Iterator[Store]:
-    """A throwaway copy of the desk. One long transaction, rolled back, would lock everyone out meanwhile."""
+def throwaway_copy(store: Store) -> Iterator[Store]:
+    """Yields a copy of the desk for a dry run. One long transaction, rolled back, would lock everyone out meanwhile."""
     with TemporaryDirectory(prefix="desk-dry-run-") as folder:
         store.copy_to(Path(folder) / "desk.db")
         with Store(Path(folder) / "desk.db") as copy:
@@ -158,6 +161,7 @@ class _FileReader:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._finished = 0
+        self.partial = ""
         self._source: Source | None = None
 
     @property
@@ -174,6 +178,7 @@ class _FileReader:
                     self._source = Source(real, self._options, str(file))
                     yield from formats.reader_for(self._source)(self._source)
                     self._finished += real.stat().st_size
+                    self.partial = str(file) if self._source.has_next_page else ""
             except OSError as error:
                 yield Rejection(str(file), f"{error.strerror}.")
             except DeskError as error:

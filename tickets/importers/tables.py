@@ -137,13 +137,10 @@ def _next_cells(lines: "_Lines", delimiter: str) -> list[str] | None:
     try:
         return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), None)
     except csv.Error:
-        # Typed by hand: `"Export" does nothing`. Within one line that has only one reading.
+        # Typed by hand: `"Export" does nothing`. Within one line it is safe to read that leniently.
         if len(lines.held) > 1 or lines.held[0].count('"') % 2:
             raise
-        line = lines.held[0].rstrip("\n")
-        cell = rf'\s*+"((?:[^"]|"")*+)"\s*+(?=[{delimiter}]|$)|([^{delimiter}]*+)'.replace(r"\s", " ")
-        found = re.findall(rf"(?:^|[{delimiter}])(?:{cell})", line)
-        return [quoted.replace('""', '"') or bare for quoted, bare in found]
+        return next(csv.reader(lines.held, delimiter=delimiter, skipinitialspace=True))
 
 
 class _Lines:

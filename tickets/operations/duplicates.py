@@ -17,7 +17,7 @@ from tickets.util import clock
 from tickets.util.errors import DeskError
 
 _ORIGIN = re.compile(r"event-([0-9]{1,18})-[0-9a-f]{32}")
-_LAYOUT = re.compile(r"(?m)^[ >]*+\d+\. |[^\S\n]+|[\n>*_-]")
+_LAYOUT = re.compile(r'(?m)^[ >]*+\d+\. |[^\S\n]+|[\n>*_"-]')
 
 
 @dataclass(frozen=True)

@@ -48,14 +48,14 @@ def command(
     """Take in mail (.eml, mbox, Maildir) and tickets (CSV, JSON). Importing twice adds nothing."""
     from tqdm import tqdm
 
-    from tickets.importers.run import import_paths, rehearsal, size_of
+    from tickets.importers.run import import_paths, size_of, throwaway_copy
 
     home, is_watched = current_home(), sys.stderr.isatty()
     total = size_of(paths) if is_watched else None
     try:
         with (
             home.open() as real,
-            rehearsal(real) if dry_run else nullcontext(real) as store,
+            throwaway_copy(real) if dry_run else nullcontext(real) as store,
             tqdm(total=total, unit="B", unit_scale=True, delay=0.5, leave=False, disable=not is_watched) as bar,
         ):
             report = import_paths(
@@ -71,13 +71,15 @@ def command(
         kept = "Nothing was stored." if dry_run else "What was imported is kept; run the same command to go on."
         raise DeskError(f"Interrupted. {kept}") from None
     if as_json:
-        say_json(asdict(report))
+        say_json({key: value for key, value in asdict(report).items() if key != "partial"})
     else:
         say(("Dry run, nothing stored: " if dry_run else "") + _summary(report))
     for rejection in report.rejected[:_MOST_SHOWN]:
         say(one_line(f"{rejection.where}: {rejection.why}"), err=True)
     if len(report.rejected) > _MOST_SHOWN:
         say(f"And {len(report.rejected) - _MOST_SHOWN:,} more, which --json lists.", err=True)
+    if report.partial:
+        say(one_line(f"{report.partial} says that another page of tickets follows; import that too."), err=True)
     sys.exit(int(bool(report.rejected)))
 
 

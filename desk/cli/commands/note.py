@@ -14,10 +14,10 @@ from tickets.operations import triage
 @click.argument("text")
 def command(ticket_id: int, text: str) -> None:
     """Add a private note, which the customer never sees. With - as TEXT, it is read from standard input."""
-    from tickets.util import charsets
+    from tickets.util.text import decode
 
     if text == "-":
-        text = charsets.decode(sys.stdin.buffer.read())
+        text = decode(sys.stdin.buffer.read())
     with current_home().open() as store:
         triage.add_note(store, ticket_id, actors.login(), text)
     say(f"Added a private note to ticket {ticket_id}.")

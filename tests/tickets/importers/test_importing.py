@@ -104,6 +104,10 @@ def test_a_file_as_people_save_it_gives_the_same_tickets_as_a_clean_one(desk, ta
         "02/Mar/26 9:14 AM",
         "2. März 2026 10:14 GMT+0100",
         "mardi 2 mars 2026 09h14",
+        "2 Mar 2026 12:14 MSK",
+        "02.03.2026 09.14",
+        "Mo., 02.03.2026 um 09:14 Uhr",
+        "2026年3月2日 9:14",
         "1772442840",
         "1772442840000",
         "46083,38472222",
@@ -137,18 +141,45 @@ def test_bad_rows_are_reported_by_line_and_the_rest_are_kept(desk, take):
     report = take("a.csv", "\n".join(rows))
 
     assert [where for where, _ in rejected(report)] == [f"a.csv, line {line}" for line in (4, 5, 6, 7, 9)]
-    assert [said(desk, ticket.id)[0][1] for ticket in tickets(desk)] == ["Two\nlines", '"Export" is grey', "No sender"]
+    assert [said(desk, ticket.id)[0][1] for ticket in tickets(desk)] == ["Two\nlines", "Export is grey", "No sender"]
 
 
-@pytest.mark.parametrize(("name", "wrap"), [("a.jsonl", "{}"), ("a.json", "[{}]")])
-def test_bad_json_is_reported_by_line_and_the_rest_is_kept(take, name, wrap):
-    deep = '{"body": "x", "a": ' + "[" * 200 + "]" * 200 + "}"
-    lines = ['{"body": "One \\ud83d"}', '{"body": oops}', "7", deep, '{"body": ["x"]}', '{"body": "Two ]}"}']
-    report = take(name, wrap.format(",\n".join(lines)))
+DEEP = '{"body": "x", "a": ' + "[" * 200 + "]" * 200 + "}"
+
+
+def test_bad_json_lines_are_reported_by_line_and_the_rest_is_kept(take):
+    lines = ['{"body": "One \\ud83d"}', '{"body": oops}', "7", DEEP, '{"body": ["x"]}', '{"body": "Two ]}"}']
+    report = take("a.jsonl", ",\n".join(lines))
 
     assert report.tickets == 2
-    assert [where for where, _ in rejected(report)] == [f"{name}, line {line}" for line in (2, 3, 4, 5)]
+    assert [where for where, _ in rejected(report)] == [f"a.jsonl, line {line}" for line in (2, 3, 4, 5)]
     assert "more than 100 deep" in report.rejected[2].why
+
+
+def test_a_json_array_is_read_past_bad_tickets_and_up_to_bad_syntax(take):
+    lines = ['{"body": "One \\ud83d"}', "7", DEEP, '{"body": "Two ]}"}', '{"body": oops}', '{"body": "Three"}']
+    report = take("a.json", "[" + ",\n".join(lines) + "]")
+
+    assert report.tickets == 2
+    assert [where for where, _ in rejected(report)] == [f"a.json, line {line}" for line in (2, 3, 5)]
+    assert "more than 100 deep" in report.rejected[1].why
+    assert "The rest of the file was not read" in report.rejected[2].why
+
+
+def test_a_page_of_zendesks_api_names_its_customers_and_its_next_page(desk, tmp_path):
+    asked = {"requester_id": 7, "subject": "Refund", "description": "Refund me", "via": {"channel": "web"}}
+    page = {
+        "tickets": [asked | {"id": 1, "status": "new"}, asked | {"id": 2, "status": "pending"}],
+        "users": [{"id": 7, "name": "Ana", "email": "ana@example.org"}],
+        "next_page": "https://example.com/tickets.json?page=2",
+    }
+    (tmp_path / "a.json").write_text(json.dumps(page))
+
+    assert "another page" in desk.cli("import", tmp_path / "a.json").stderr
+    assert [(t.customer, t.status) for t in tickets(desk)] == [
+        ("ana@example.org", "new"),
+        ("ana@example.org", "waiting"),
+    ]
 
 
 def test_a_cut_off_array_keeps_what_is_whole(take):
@@ -178,9 +209,14 @@ def test_a_databases_word_for_nothing_is_no_date_and_no_reply(desk, take):
 
 
 @pytest.mark.parametrize(
-    ("status", "expected"), [("Fermé", "resolved"), ("Closed - Fixed", "resolved"), ("Unsolved", "new")]
+    ("status", "expected"),
+    [
+        *((status, "resolved") for status in ("Fermé", "Closed - Fixed", "merged", "removed", "Spam")),
+        *((status, "waiting") for status in ("Pending", "Waiting on Customer", "awaiting_customer_reply")),
+        *((status, "new") for status in ("Unsolved", "Waiting for support", "Pending review")),
+    ],
 )
-def test_words_for_closed(desk, take, status, expected):
+def test_the_status_of_a_row_with_no_reply(desk, take, status, expected):
     take("a.csv", f"body,status\nHello,{status}\n")
     assert desk.ticket().status == expected
 
