@@ -26,6 +26,7 @@ _WRAPPED = range(55, 125)
 _BREAK = "\x00"
 QUESTION = 7
 """The level of a FAQ's question in bold, which is under every real heading."""
+IN_BOLD = 8
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,11 @@ class Block:
     """A `fold` opens a part that the page shows on a click, such as an accordion, and an `unfold` ends it."""
     text: str = ""
     level: int = 0
+    """A heading's level. Text has one if it is a line in bold, which labels what follows."""
     link_length: int = 0
     """How many of its characters are links to other pages of the site."""
+    menu_length: int = 0
+    """How many are in paragraphs or bullets that open with such a link, as on an index page."""
 
 
 def blocks(element: Tag) -> list[Block]:
@@ -43,8 +47,10 @@ def blocks(element: Tag) -> list[Block]:
     line: list[PageElement] = []
     for child in element.children:
         if isinstance(child, Tag) and _is_unseen(child):
-            found += [Block("picture")] if child.name in ("video", "iframe") else []
-        elif isinstance(child, Tag) and (child.name in _BLOCKS or child.find(_BLOCKS)):
+            if child.name in ("video", "iframe"):
+                found += [*_paragraph(line), Block("picture")]
+                line = []
+        elif isinstance(child, Tag) and _holds_blocks(child):
             found += [*_paragraph(line), *_block(child)]
             line = []
         else:
@@ -64,6 +70,10 @@ def without_empty_promises(found: list[Block]) -> list[Block]:
         if is_announced and (text := standing_alone(kept.pop().text, announces_picture=True)):
             kept.append(Block("text", text))
     return kept
+
+
+def _holds_blocks(tag: Tag) -> bool:
+    return any(isinstance(inner, Tag) and inner.name in _BLOCKS for inner in tag.self_and_descendants)
 
 
 def _is_unseen(tag: Tag) -> bool:
@@ -96,6 +106,10 @@ def _block(tag: Tag) -> list[Block]:
 def _code(tag: Tag) -> list[Block]:
     for line_break in tag.find_all("br"):
         line_break.replace_with("\n")
+    # Highlighters put each line in an element of its own, often with no line end.
+    for line in tag.select("code > div"):
+        if not line.get_text().endswith("\n"):
+            line.append("\n")
     code = dedent(tag.get_text()).strip("\n").rstrip()
     return [Block("code", indent(code, "    "))] if code else []
 
@@ -103,22 +117,27 @@ def _code(tag: Tag) -> list[Block]:
 def _paragraph(nodes: list[PageElement]) -> Iterator[Block]:
     tags = [node for node in nodes if isinstance(node, Tag)]
     marked = _unwrapped("".join(map(_inline, nodes)))
+    level = 0
     if tags and tags[0].name in ("strong", "b"):
         question = _one_line(tags[0])
         if question.endswith("?") and marked.startswith(question):
             yield Block("heading", re.sub(r"^Q[:.] *", "", question), QUESTION)
             marked = re.sub(r"^A[:.] +", "", marked.removeprefix(question).lstrip())
+        elif marked == question and len(marked) < 80 and marked[-1:].isalnum():
+            marked, level = f"{marked}:", IN_BOLD
     marked = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}: ", marked)
     if text := standing_alone(marked):
         links = re.findall(f"{LINK_START}(.*?){LINK_END}", marked)
-        yield Block("text", text, link_length=sum(len(link) for link in links if link in text))
+        link_length = sum(len(link) for link in links if link in text)
+        is_entry = re.match(f"{LINK_START}[^{LINK_END}]*{LINK_END}(?:$|:| [-–—])", marked)
+        yield Block("text", text, level, link_length, menu_length=len(text) if is_entry else 0)
     if any(tag.name == "img" or tag.find("img") for tag in tags):
         yield Block("picture")
 
 
 def _inline(node: PageElement) -> str:
     if isinstance(node, NavigableString):
-        return "" if isinstance(node, PreformattedString) else str(node)
+        return "" if isinstance(node, PreformattedString) else str(node).replace("\u200b", "")
     if not isinstance(node, Tag) or _is_unseen(node):
         return ""
     if node.name == "br":
@@ -163,19 +182,20 @@ def _list(tag: Tag) -> list[Block]:
     start = str(tag.get("start", ""))
     number = int(start) if start.isdecimal() and len(start) < 9 else 1
     items = []
-    link_length = 0
+    link_length = menu_length = 0
     for item in tag.find_all(True, recursive=False):
         inner = _block(item)
         if not (text := _joined(inner, "\n")):
             continue
         link_length += sum(block.link_length for block in inner)
+        menu_length += sum(block.menu_length for block in inner)
         if item.name in ("ul", "ol"):
             items.append(indent(text, "  "))
             continue
         marker = f"{number}. " if tag.name == "ol" else "- "
         items.append(marker + indent(re.sub(r"^\[[ xX]\] ", "", text), " " * len(marker)).lstrip())
         number += 1
-    return [Block("list", "\n".join(items), link_length=link_length)] if items else []
+    return [Block("list", "\n".join(items), link_length=link_length, menu_length=menu_length)] if items else []
 
 
 def _cells(table: Tag) -> list[list[str]]:
@@ -205,7 +225,10 @@ def _rows(table: Tag) -> Iterator[str]:
         table.find("thead") is not None or all(cell.name == "th" or cell.find(("b", "strong")) for cell in top("td"))
     )
     rows = _cells(table)
-    names = rows.pop(0)[1:] if has_header and len(rows) > 1 else []
+    header = rows.pop(0) if has_header and len(rows) > 1 else []
+    names = header[1:]
+    if len(header) == 2 and any(header):
+        yield " / ".join(filter(None, header)) + ":"
     for first, *rest in rows:
         if set(rest) == {first}:
             rest = []

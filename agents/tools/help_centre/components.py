@@ -15,7 +15,7 @@ _HTML = _HTML_LAYOUT | frozenset(
     h1 h2 h3 h4 h5 h6 header hr i iframe img ins kbd li mark nav noscript ol p picture pre q s samp small source span
     strike strong sub sup svg table tbody td tfoot th thead tr tt u ul var video wbr""".split()  # noqa: SIM905
 )
-_UNSEEN = frozenset({"comment", "head", "script", "style", "svg", "internal", "mermaid", "contentref", "embed", "toc"})
+_UNSEEN = frozenset({"comment", "head", "script", "style", "svg", "internal", "mermaid", "contentref", "toc"})
 _FOLDED = frozenset({"accordion", "accordionitem", "collapse", "collapsible", "details", "expand", "expandable", "faq"})
 _TABS = frozenset({"tab", "tabitem", "tabpanel"})
 _CODE = frozenset({"codeblock", "highlight"})
@@ -24,6 +24,8 @@ _CALL_OUTS = _WARNINGS | {"admonition", "alert", "callout", "hint", "info", "not
 # In characters. A longer tab is a section of its own, and shorter ones are quoted together.
 _LONG_TAB = 400
 _DEEPEST = 50
+NOT_SHOWN = "<img>"
+"""Stands for what a mail cannot show, so that the words that announce it go too."""
 
 
 @dataclass
@@ -45,7 +47,8 @@ class _Element:
 
 def attributes(text: str) -> dict[str, str]:
     """Returns a tag's attributes, without those that are JavaScript."""
-    return {name.lower(): "".join(values) for name, *values in _ATTRIBUTE.findall(text)}
+    found = {name.lower(): "".join(values) for name, *values in _ATTRIBUTE.findall(text)}
+    return found | {"hidden": ""} if "hidden" in _ATTRIBUTE.sub("", text).split() else found
 
 
 def without_components(text: str) -> str:
@@ -79,8 +82,6 @@ def without_components(text: str) -> str:
 def _html_tag(tag: re.Match[str]) -> str:
     """Returns the tag as Markdown can read it: on one line, and without JSX."""
     kept = "".join(f' {name}="{value.replace(chr(34), "&quot;")}"' for name, value in attributes(tag[3]).items())
-    if re.search(r"\shidden(?:\s|$)", tag[3]):
-        kept += " hidden"
     return f"<{tag[1]}{tag[2]}{' '.join(['', *kept.split()]) if kept else ''}{tag[4]}>"
 
 
@@ -99,8 +100,13 @@ def _close(stack: list[_Element]) -> str:
     is_block = element.kind in _FOLDED | _TABS | _CALL_OUTS | _HTML_LAYOUT | {"step", "card"} or "\n" in inner
     if element.margin is None and "|" in "".join(parent.parts[-1:]).rpartition("\n")[2]:
         is_block = False
-    if element.kind in _UNSEEN or "display:none" in element.attribute("style").replace(" ", ""):
+    is_hidden = "hidden" in element.attributes or "display:none" in element.attribute("style").replace(" ", "")
+    if element.kind in _UNSEEN or is_hidden or element.attribute("for") == "agents":
         return element.name
+    if not inner.strip() and element.kind in _CALL_OUTS:
+        inner = element.attribute("text", "content", "message")
+    if not inner.strip() and element.margin is not None and element.name not in _HTML:
+        inner = element.attribute("answer") or NOT_SHOWN
     if not is_block:
         parent.parts.append(inner)
         return element.name
@@ -129,8 +135,10 @@ def _prose(element: _Element, inner: str, parent: _Element) -> str:
         parent.steps += 1
         marker = f"{parent.steps}. "
         return marker + indent(f"{title}\n\n{inner}".strip(), " " * len(marker)).lstrip()
-    if element.name in _HTML_LAYOUT or not inner:
+    if element.name in _HTML_LAYOUT or inner in ("", NOT_SHOWN):
         return inner
+    if element.kind.endswith("card") and title and element.attribute("href", "link"):
+        return f'<a href="{html.escape(element.attribute("href", "link"))}">{title}</a>: {inner}'
     if element.kind.endswith("field"):
         title = element.attribute("name", "path", "query", "body") or title
     severity = {element.kind, element.attribute("type", "style", "color", "argument").lower()} & _WARNINGS

@@ -48,6 +48,16 @@ def value(settings: Settings, *names: str) -> str:
     return ""
 
 
+def is_internal(source: str, settings: Settings) -> bool:
+    """Whether the file at this path under knowledge/ is for staff alone."""
+    in_folder = any(folder.lower().strip("_") == "internal" for folder in source.split("/")[:-1])
+    is_marked = is_on(settings, "internal", "private", "hidden", "unlisted", "params.internal")
+    audience = value(settings, "visibility", "audience", "access").lower()
+    return (
+        in_folder or is_marked or is_off(settings, "public") or audience in ("internal", "private", "staff", "agents")
+    )
+
+
 def is_on(settings: Settings, *names: str) -> bool:
     return any(value(settings, name).lower() in ("true", "yes", "on", "1") for name in names)
 

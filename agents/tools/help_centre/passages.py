@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from agents.language.words import sentences
 from agents.tools.help_centre.blocks import Block, without_empty_promises
@@ -15,10 +16,15 @@ _PARAGRAPH = 400
 _LONGEST = 4000
 _ITEM = re.compile(r"\n(?=- |\d+\. )")
 _STEP = re.compile(r"(?:step \d+\b|\d+[.)] )", re.I)
-_ANNOUNCES = re.compile(r":$|\b(?:below|following|these steps|as follows)\b[^.]*\.?$", re.I)
+_ANNOUNCES = re.compile(r":$|\b(?:below|following|these steps|as follows)\b[^.]{0,100}\.?$", re.I)
+_PROMISES = re.compile(
+    r":$|\b(?:(?:steps|instructions|options|sections?|examples?|guides?|table|list|see|listed|described) below"
+    r"|(?:follow|use|try|take|complete) (?:these|the following) (?:steps|instructions))[^.]{0,60}\.?$",
+    re.I,
+)
 _REFERS_BACK = re.compile(
     r"(?:this|that|these|those|it|they|then|next|finally|once|after(?:wards)?|now|otherwise|however|alternatively|or)\b"
-    r"|[^.]*\b(?:the above|above[.,:]|previous step)",
+    r"|.{0,200}\b(?:above\b(?! \d)|previous step)",
     re.I,
 )
 _NAVIGATION = re.compile(
@@ -38,12 +44,13 @@ class Passage(Model):
 class _Section:
     headings: list[str]
     blocks: list[Block] = field(default_factory=list)
-    is_steps: bool = False
+    stays_whole: bool = False
 
 
 def passages(body: list[Block]) -> list[Passage]:
     found = []
-    for section in _with_steps_joined(_sections(without_empty_promises(body))):
+    sections = _cut_at_labels(_sections(without_empty_promises(body)))
+    for section in _with_announced_parts(_with_steps_joined(sections)):
         for text in _texts(section):
             found.append(Passage(heading=" › ".join(section.headings), text=text))
     return found
@@ -71,6 +78,20 @@ def _sections(body: list[Block]) -> list[_Section]:
     return sections
 
 
+def _cut_at_labels(sections: list[_Section]) -> list[_Section]:
+    """In a section that is too long to send whole, lines in bold serve as headings."""
+    cut = []
+    for section in sections:
+        is_cut = _length(section.blocks) > _WHOLE and sum(block.level > 0 for block in section.blocks) > 1
+        cut.append(_Section(section.headings))
+        for block in section.blocks:
+            if is_cut and block.level:
+                cut.append(_Section([*section.headings, block.text.removesuffix(":")]))
+            else:
+                cut[-1].blocks.append(block)
+    return cut
+
+
 def _with_steps_joined(sections: list[_Section]) -> list[_Section]:
     """Makes one section of "Step 1", "Step 2" and so on, with the text that leads up to them."""
     joined: list[_Section] = []
@@ -82,7 +103,7 @@ def _with_steps_joined(sections: list[_Section]) -> list[_Section]:
             position += 1
             continue
         parent = run[0].headings[:-1]
-        steps = _Section(parent, is_steps=True)
+        steps = _Section(parent, stays_whole=True)
         if joined and joined[-1].headings == parent and _length(joined[-1].blocks) < _PARAGRAPH:
             steps.blocks = joined.pop().blocks
         for step in run:
@@ -90,6 +111,23 @@ def _with_steps_joined(sections: list[_Section]) -> list[_Section]:
         joined.append(steps)
         position += len(run)
     return joined
+
+
+def _with_announced_parts(sections: list[_Section]) -> list[_Section]:
+    """Gives a section that ends by announcing its subsections a copy of them, if they are short."""
+    for position, section in enumerate(sections):
+        if not (section.blocks and section.blocks[-1].kind == "text" and _ANNOUNCES.search(section.blocks[-1].text)):
+            continue
+        depth = len(section.headings)
+        parts = []
+        for part in islice(sections, position + 1, None):
+            if part.headings[:depth] != section.headings or len(part.headings) == depth:
+                break
+            parts += [Block("text", part.headings[-1].rstrip(":") + ":"), *part.blocks]
+        if parts and _length(section.blocks + parts) <= _WHOLE * 1.5:
+            section.blocks += parts
+            section.stays_whole = True
+    return sections
 
 
 def _run_of_steps(sections: list[_Section], start: int) -> list[_Section]:
@@ -127,25 +165,23 @@ def _texts(section: _Section) -> list[str]:
             kept.append(block)
     _drop_announcement(kept)
     texts: list[str] = []
-    is_whole = section.is_steps or _length(kept) <= _WHOLE
+    is_whole = section.stays_whole or _length(kept) <= _WHOLE
     for unit in _units(kept):
         if texts and (is_whole or len(texts[-1]) + len(unit) <= _COMFORTABLE):
             texts[-1] += f"\n\n{unit}"
         else:
             texts.append(unit)
-    return texts
+    return [text for text in texts if not (text.endswith("?") and len(sentences(text)) == 1)]
 
 
 def _drop_announcement(blocks: list[Block]) -> None:
     """Removes a last sentence that announces something, since nothing follows it."""
-    if not blocks or blocks[-1].kind != "text":
-        return
-    text = blocks[-1].text
-    last = "".join(sentences(text)[-1:])
-    if text.endswith(":") or re.search(r"\b(?:steps|instructions) below\.$|\bfollow these steps\.$", text):
-        blocks.pop()
-        if rest := text.removesuffix(last).strip() if text.endswith(last) else "":
+    while blocks and blocks[-1].kind == "text" and _PROMISES.search(blocks[-1].text):
+        text = blocks.pop().text
+        last = "".join(sentences(text)[-1:])
+        if last and text.endswith(last) and (rest := text.removesuffix(last).strip()):
             blocks.append(Block("text", rest))
+            return
 
 
 def _units(blocks: list[Block]) -> list[str]:

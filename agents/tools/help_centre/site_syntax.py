@@ -7,27 +7,37 @@ warning reads.
 import html
 import re
 
+from agents.tools.help_centre.components import NOT_SHOWN, attributes
+from agents.tools.help_centre.front_matter import value
+
 _COMMENT = re.compile(
-    r"<!--.*?(?:-->|\Z)|\{\s*/\*.*?(?:\*/\s*\}|\Z)|\{#\s.*?#\}|\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{::comment\}.*?\{:/\w*\}"
+    r"<!--(?! *@include:).*?(?:-->|\Z)|^\[(?://|comment|_\w*)\]: *(?:#|<>)[^\n]*|"
+    r"\{\s*/\*.*?(?:\*/\s*\}|\Z)|\{#(?![\w-]+[^{}\n#]*\}).*?(?:#\}|\Z)"
+    r"|\{\{-?\s*/\*.*?(?:\*/\s*-?\}\}|\Z)|\{::comment\}.*?(?:\{:/\w*\}|\Z)"
     r"|\{%-?\s*comment\s*-?%\}.*?(?:\{%-?\s*endcomment\s*-?%\}|\Z)",
-    re.S,
+    re.S | re.M,
 )
 _IMPORT = re.compile(r"""^import\s+(?:[\w*\s,]*(?:\{[^{}]*\})?\s*from\s+)?["'][^"'\n]+["'];?[ \t]*(?://.*)?$""", re.M)
 _EXPORT = re.compile(r"export\s+(?:(?:const|let|var)\s+\w+\s*[=:]|(?:async\s+)?function\b|default\s|\{)")
 _SHORTCODE = re.compile(r"\{\{[<%]-?\s*(/?)\s*([\w./-]+)((?:(?!\{\{).)*?)(/?)\s*-?[>%]\}\}", re.S)
 _LIQUID = re.compile(r"\{%-?\s*(end)?([\w@/#-]*)((?:(?!\{%).)*?)(/?)-?%\}", re.S)
 _OTHERWISE = re.compile(r"\{%-?\s*(?:else|elsif|elif)\b(?:(?!\{%-?\s*(?:end)?(?:if|unless)).)*", re.S)
+_CLOSING = re.compile(r"\{(?:%|\{[<%])-?\s*(?:end|/ ?)([\w./-]*\w)")
+_NEVER_TRUE = re.compile(r"\{%-?\s*if false\b.*?(?:\{%-?\s*(?:endif|else)\s*-?%\}|\Z)", re.S)
+_TEMPLATE_CODE = re.compile(r"\{\{-? [^{}\n]*\}\}")
+_TAB_LINE = re.compile(r"^== (\w.*)$", re.M)
 _ARGUMENT = re.compile(r"""\s*(?:"([^"]*)"|([\w-]+)(?:\s|$))""")
 _COLON_FENCE = re.compile(r"([ \t]*):{3,}[ \t]*\{?([\w-]*)\}?[ \t]*(.*)")
 _INDENTED_BOX = re.compile(r"""([ \t]*)(!!!|\?\?\?\+?|===[+!]?)[ \t]+(?=[\w"])([\w -]*)(?:"(.*)")?[ \t]*""")
 _DECORATION = re.compile(
     r"^[ \t]*(?:\[\[?_?(?:TOC|toc)_?\]\]?|[*-] .*\n\{:\s*toc\}|-+8<-+.*|<<< .*|\*\[[^\]\n]+\]:.*)[ \t]*$"
-    r"|[ \t]*\\?\{(?::|[ \t]*[#.][A-Za-z])[^{}\n]*\}|(?<=\))\{[^{}\n]*=[^{}\n]*\}"
+    r"|\\?\{(?::|[ \t]*[#.][A-Za-z])[^{}\n]*\}|(?<=\))\{[^{}\n]*=[^{}\n]*\}"
     r"|:(?:material|fontawesome|octicons|simple)-[\w-]+:|\[\^[\w-]+\](?!:)|^\[\^[\w-]+\]:.*",
     re.M,
 )
 _KEYS = re.compile(r"(?<![\w+])\+\+(\w[\w-]*(?:\+[\w-]+)*)\+\+")
 _JS_STRING = re.compile(r"""(?<![={])\{(["'])([^"'{}\n]*)\1\}""")
+_PICTURES = frozenset({"embed", "figure", "image", "img", "picture", "screenshot", "video", "vimeo", "youtube"})
 _NEVER_SHOWN = frozenset({"capture", "for"})
 
 
@@ -38,9 +48,12 @@ def without_comments(text: str) -> str:
 def as_components(text: str) -> str:
     """Returns Markdown with no generator's syntax in it but components."""
     text = _without_exports(_IMPORT.sub("", text))
-    text = _SHORTCODE.sub(lambda tag: _template_tag(tag, text), text)
-    text = _OTHERWISE.sub("", text)
-    text = _LIQUID.sub(lambda tag: _template_tag(tag, text), text)
+    closed = set(_CLOSING.findall(text))
+    text = _SHORTCODE.sub(lambda tag: _template_tag(tag, closed), text)
+    # Which branch of a condition applies is known only when the site is built, so the first is taken.
+    text = _OTHERWISE.sub("", _NEVER_TRUE.sub("", text))
+    text = _LIQUID.sub(lambda tag: _template_tag(tag, closed), text)
+    text = _TAB_LINE.sub(r"\1:\n", _TEMPLATE_CODE.sub("", text))
     text = _indented_boxes(_colon_fences(text))
     text = _KEYS.sub(lambda keys: keys[1].title(), text)
     return _DECORATION.sub("", _JS_STRING.sub(r"\2", text))
@@ -63,7 +76,7 @@ def _component(name: str) -> str:
     return "Comment" if name in _NEVER_SHOWN else re.sub(r"\W", "", name).capitalize() + "-"
 
 
-def _template_tag(tag: re.Match[str], text: str) -> str:
+def _template_tag(tag: re.Match[str], closed: set[str]) -> str:
     closes, name, arguments, is_empty = tag.groups()
     # Markdoc closes with a slash, and Liquid with "end".
     if closes or name.startswith("/"):
@@ -71,8 +84,10 @@ def _template_tag(tag: re.Match[str], text: str) -> str:
     if not name[:1].isalpha():
         return ""
     # A tag with no end shows something that a mail cannot: a figure, a video or an address within the site.
-    if is_empty or not any(end + name in text for end in ("end", "/", "/ ")):
-        return "#" if text[tag.start() - 2 : tag.start()] == "](" else ""
+    if is_empty or name not in closed:
+        if tag.string.endswith(("](", "]: ", '="'), 0, tag.start()):
+            return "#"
+        return NOT_SHOWN if name in _PICTURES else value(attributes(arguments), "text", "content", "message")
     settings = re.findall(r"""[\w-]+=(?:"[^"]*"|'[^']*')""", arguments)
     if first := _ARGUMENT.match(arguments):
         settings.append(f'argument="{first[1] or first[2]}"')

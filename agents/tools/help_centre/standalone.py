@@ -17,7 +17,8 @@ _SAID = r"(?:noted|mentioned|described|explained|discussed|stated|shown|seen|out
 _ASIDE = re.compile(
     rf" ?\((?:also |as )?(?:see|{_SAID})\b[^()]*(?:\b(?:above|below|screen ?shots?)\b|{LINK_START})[^()]*\)"
     rf"|,? ?\b(?:as|like) (?:(?:is |we |you can )?(?:{_SAID}|see) (?:above|earlier|previously|before)"
-    rf"|(?:previously|already) {_SAID}|(?:(?:you can see|{_SAID}) )?(?:in|on) {_THE_PICTURE}|pictured(?: below)?)\b,?",
+    rf"|(?:previously|already) {_SAID}|(?:(?:you can see|{_SAID}) )?(?:in|on) {_THE_PICTURE}|pictured(?: below)?)\b,?"
+    rf"|,? (?:like the one )?{_SAID} in {_THE_PICTURE}",
     re.I,
 )
 _ABOUT_PICTURE = re.compile(
@@ -34,6 +35,9 @@ _POINTER = re.compile(
     re.I,
 )
 _ELSEWHERE = re.compile(rf"{LINK_START}|\b(?:above|(?:previous|next) section|section below)\b")
+_CLICK_HERE = re.compile(rf"[Cc]lick {LINK_START}here{LINK_END}|(?<={LINK_START})[Cc]lick here(?={LINK_END})")
+_HERE = re.compile(rf"(from |see |to )?{LINK_START}here{LINK_END}")
+_THIS_PAGE = re.compile(rf"\b([Tt])his {LINK_START}?(?:article|guide|page|link|FAQ){LINK_END}")
 _CONTACT = re.compile(
     r"\b(?:(?:please|just|feel free to|do(?: not|n['’]t) hesitate to) )*"
     r"(?:(?:contact|reach out to|get in touch with|write to|e-?mail) "
@@ -42,14 +46,17 @@ _CONTACT = re.compile(
     r"|get in touch(?! with)|reach out(?! to))\b(?: \(https?://[^()\s]*\))?",
     re.I,
 )
+_CONTACT_PAGE = re.compile(r"(?: →)? \(https?://[^()\s]*(?:contact|support|requests)[^()\s]*\)")
 _ANY_TROUBLE = re.compile(
     r"\b(?:questions?|(?:need|for|further|more|additional) (?:\w+ )?(?:help|assistance)|persists?|still|stuck|feedback"
     r"|any (?:\w+ )?(?:issues?|problems?|trouble)|(?:happy|glad) to help"
-    r"|looking for|(?:doesn['’]t|does not) (?:help|work))\b",
+    r"|looking for|(?:for|to) (?:details|discuss|more|learn more)(?! \w)|(?:doesn['’]t|does not) (?:help|work))\b",
     re.I,
 )
 _OWN_ADDRESS = re.compile(r"@|\d{3}|\b(?:at|via|through|by|on|using|from)\b")
-_NOT_A_REQUEST = re.compile(r"\b(?:need(?:ing)? to|who|when you|before you|how to|ways? to|they|not|never) $", re.I)
+_NOT_A_REQUEST = re.compile(
+    r"\b(?:(?:without|no) need(?:ing)? to|who|when you|how to|ways? to|they|not|never|can) $", re.I
+)
 
 
 def without_link_marks(text: str) -> str:
@@ -63,11 +70,14 @@ def standing_alone(paragraph: str, *, announces_picture: bool = False) -> str:
     if announces_picture:
         last = sentences[-1]
         sentences[-1] = "" if _PICTURE_INTRODUCTION.search(last) and len(last) < 80 else last.removesuffix(":") + "."
-    kept = ""
+    kept: list[str] = []
     for sentence, gap in zip(sentences, [*gaps, ""], strict=True):
         if said := _reworded(sentence):
-            kept += said + gap
-    return kept.strip()
+            kept.append(said + gap)
+        elif sentence and kept and kept[-1].rstrip().endswith("?"):
+            # "Still stuck?" goes with the sentence that answered it.
+            kept.pop()
+    return "".join(kept).strip()
 
 
 def _reworded(marked: str) -> str:
@@ -78,7 +88,12 @@ def _reworded(marked: str) -> str:
     is_pointer = _POINTER.match(plain) and _ELSEWHERE.search(sentence) and "http" not in plain
     if is_pointer or _ABOUT_PICTURE.match(plain) or not plain.strip(" .:"):
         return ""
-    return _without_contact_us(plain)
+    sentence = _CLICK_HERE.sub(
+        lambda click: "Visit our website" if click[0][0] == "C" else "visit our website", sentence
+    )
+    sentence = _HERE.sub(lambda here: f"{here[1] or 'on '}our website", sentence)
+    sentence = _THIS_PAGE.sub(lambda page: f"{'O' if page[1] == 'T' else 'o'}ur help centre", sentence)
+    return _without_contact_us(without_link_marks(sentence))
 
 
 def _without_contact_us(sentence: str) -> str:
@@ -86,9 +101,19 @@ def _without_contact_us(sentence: str) -> str:
     contact = _CONTACT.search(sentence)
     if not contact:
         return sentence
-    before, after = sentence[: contact.start()], sentence[contact.end() :]
-    if _ANY_TROUBLE.search(sentence) or len((before + after).split()) < 3:
-        return "" if _ANY_TROUBLE.search(sentence) or not _OWN_ADDRESS.search(after) else sentence
-    if _OWN_ADDRESS.match(after.lstrip()) or "@" in after or _NOT_A_REQUEST.search(before):
+    before, after = sentence[: contact.start()], _CONTACT_PAGE.sub("", sentence[contact.end() :])
+    if _NOT_A_REQUEST.search(before):
         return sentence
+    if _ANY_TROUBLE.search(sentence):
+        return _without_last_clause(before)
+    if _OWN_ADDRESS.match(after.lstrip()) or "@" in after:
+        return sentence
+    if len((before + after).split()) < 3:
+        return ""
     return f"{before}{'Reply' if contact[0][0].isupper() else 'reply'} to this email{after}"
+
+
+def _without_last_clause(opening: str) -> str:
+    """Returns the advice before "or contact us", if there is any."""
+    advice = re.fullmatch(r"(.{20,}?),? (?:or|and)(?: then)? ", opening)
+    return f"{advice[1]}." if advice and not re.fullmatch(r"If [^,]*", advice[1]) else ""

@@ -28,7 +28,7 @@ def text_of(markdown):
         ("* One\n* Two\n    * Inner", "- One\n- Two\n  - Inner"),
         ("1. First\n1. Second\n\n---", "1. First\n2. Second"),
         ("Run:\n\n```sh\n# not a heading\nmake_all *\n```", "Run:\n\n    # not a heading\n    make_all *"),
-        ("| Plan | Price |\n|-|-|\n| Solo | $9 |", "- Solo: $9"),
+        ("| Plan | Price |\n|-|-|\n| Solo | $9 |", "Plan / Price:\n- Solo: $9"),
         ("| Plan | Price | Seats |\n|-|-|-|\n| Solo | $9 | 1 |", "- Solo (Price: $9; Seats: 1)"),
         ("This line was wrapped by\nan editor.", "This line was wrapped by an editor."),
         ("Monday: 9 to 5\nSunday: closed", "Monday: 9 to 5\nSunday: closed"),
