@@ -14,9 +14,9 @@ from agents.language.embeddings import Embed
 from agents.language.encoder import Floats
 from tickets import actors
 from tickets.lifecycle import Status
-from tickets.models import Ticket
+from tickets.models import Mail, Ticket
 from tickets.operations import incidents
-from tickets.store import Store
+from tickets.store import Store, questions
 from tickets.store import vectors as stored
 from tickets.store.incidents import IncidentState
 from tickets.util import clock
@@ -83,13 +83,32 @@ class Noticer:
         if not self._has_begun:
             return True
         # Of two services, only one of which has the search model, the later to start does the work.
-        return stored.size(store) == self._size and (stored.has_unqueued(store) or bool(_due(store)))
+        return stored.size(store) == self._size and (
+            stored.has_unqueued(store) or questions.has_unread(store) or bool(_due(store))
+        )
 
     def read_due(self, store: Store) -> int:
-        """Reads the next few tickets, and returns how many."""
+        """Reads the next few tickets and unanswered asks. Returns 0 once nothing is left to read."""
         if not self._has_begun and stored.size(store) != self._size:
             stored.start_over(store, self._size)
         self._has_begun = True
+        return self._read_tickets(store) + self._read_questions(store)
+
+    def _read_questions(self, store: Store) -> int:
+        """Stores a vector for each unanswered ask that is only a part of its ticket, for the overview to group."""
+        if not questions.has_unread(store):
+            return 0
+        asks, through = questions.unread(store)
+        packed = {ask: self._pack(vectors.opening(Mail(text=ask.quote))) for ask in asks}
+        with store.transaction():
+            if stored.size(store) == self._size:
+                questions.store_vectors(store, packed, through)
+        return 1
+
+    def _pack(self, text: str) -> bytes:
+        return vectors.pack(vectors.vector_of(self._embed, text))
+
+    def _read_tickets(self, store: Store) -> int:
         stored.queue_new_tickets(store, clock.now())
         due = _due(store)
         if not due:
@@ -111,7 +130,7 @@ class Noticer:
     def _packed_vector(self, store: Store, ticket: Ticket) -> bytes | None:
         """Returns None for a ticket that belongs in no group: spam, a machine's mail, a sensitive or an erased one."""
         request = None if incidents.why_it_cannot_join(store, ticket) else first_request(store, ticket.id)
-        return vectors.pack(vectors.vector_of(self._embed, vectors.opening(request))) if request else None
+        return self._pack(vectors.opening(request)) if request else None
 
     def _take(self, store: Store, ticket: Ticket, packed: bytes | None) -> None:
         if packed is None:

@@ -19,7 +19,7 @@ class IncidentWatch:
         self._noticer: Noticer | None = None
 
     async def notice_due(self) -> int:
-        """Returns how many tickets it read."""
+        """Returns 0 once there is nothing to read."""
         if self._noticer is None:
             resources = self._resources()
             if resources is None:

@@ -88,6 +88,64 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Topic:
+    title: str
+    """A customer's own words: make them inert before showing them."""
+    count: int
+    drafted: int
+    """How many of its tickets got a draft from the AI."""
+    trend: int
+    """Its tickets in the later half of the window, less those in the earlier half."""
+    days: list[int]
+    tickets: list[int]
+    """Newest first."""
+
+
+@dataclass(frozen=True)
+class Topics:
+    groups: list[Topic]
+    """The largest, largest first."""
+    other: int
+    """Tickets in none of those."""
+    ungrouped: int
+    """Tickets that were not compared: sensitive or erased ones, and those that the service has not read."""
+    by_words_alone: bool
+    """The search model is off, so the groups are rougher."""
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    replies: int
+    unedited: int
+    """Those of the replies that were the AI's draft as it stood."""
+    closed: int
+    median_first_reply_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Share:
+    """The tickets with one tag, or in one inbox."""
+
+    name: str
+    opened: int
+    answered: int
+    backlog: int
+    unedited: int
+    median_first_reply_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Week:
+    start: date
+    """Its Monday. The window may cut the first and the last week short."""
+    tickets: int
+    unedited: int
+    """Those of the tickets that were answered with the AI's draft as it stood."""
+    share: float | None
+
+
+@dataclass(frozen=True)
 class Overview:
     days: list[Day]
     """Oldest first, ending with today."""
@@ -103,3 +161,8 @@ class Overview:
     spend: Spend
     unanswered: list[Question]
     """Most asked first, then newest."""
+    topics: Topics
+    operators: list[Operator]
+    tags: list[Share]
+    inboxes: list[Share]
+    weeks: list[Week]

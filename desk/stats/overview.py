@@ -1,48 +1,46 @@
 """Works the figures out from the record."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
 from math import ceil
 from statistics import median
+from zoneinfo import ZoneInfo
 
 from agents.settings.supervisor import WorkerSettings
 from desk.config import Config
-from desk.stats import autonomy
+from desk.stats import autonomy, breakdowns, topics
 from desk.stats.figures import (
     Backlog,
     Day,
     FirstReply,
     Overview,
-    Question,
     Resolution,
     Revisions,
     Spend,
     WorkerRecord,
 )
 from tickets.store import Store, stats
-from tickets.store.stats import BACKLOG, Fate, Span, Usage
+from tickets.store.stats import BACKLOG, Fate, Span, TicketFacts, Usage
 from tickets.util import clock
-from tickets.util.text import one_line
-
-_CASES_READ = 2000
-_QUESTIONS_SHOWN = 20
 
 
 def overview(store: Store, config: Config, days: int = 30) -> Overview:
-    """The last `days` calendar days in this machine's time zone, today included.
+    """The last `days` calendar days in the desk's time zone, today included.
 
     It takes time in proportion to the work done in those days, so a screen calls it in a thread.
     """
     now = clock.now()
-    dates = [now.astimezone().date() - timedelta(days=ago) for ago in reversed(range(days))]
+    zone = ZoneInfo(config.desk.time_zone) if config.desk.time_zone else None
+    dates = [now.astimezone(zone).date() - timedelta(days=ago) for ago in reversed(range(days))]
     with store.snapshot():
-        window = _span(store, dates[0], dates[-1])
+        window = _span(store, dates[0], dates[-1], zone)
+        tickets = window.tickets()
+        by_day = _by_day(tickets, dates, zone)
         counts = store.tickets.counts()
         waiting = {status: counts[status] for status in BACKLOG}
         backlog = Backlog(sum(waiting.values()), stats.overdue(store, now), waiting)
-        spans = {day: _span(store, day, day) for day in dates}
+        spans = {day: _span(store, day, day, zone) for day in dates}
         usage = {day: span.usage() for day, span in spans.items()}
         daily = _daily(spans, usage, backlog.tickets)
         revisions = window.revisions()
@@ -51,7 +49,7 @@ def overview(store: Store, config: Config, days: int = 30) -> Overview:
             opened=sum(day.opened for day in daily),
             replies=sum(day.replies for day in daily),
             backlog=backlog,
-            first_reply=_first_reply(window, config.desk.first_reply_hours * 3600),
+            first_reply=_first_reply(tickets, config.desk.first_reply_hours * 3600),
             escalations=dict(window.escalations().most_common()),
             workers=_workers(window, config),
             resolution=_resolution(window),
@@ -62,13 +60,25 @@ def overview(store: Store, config: Config, days: int = 30) -> Overview:
                 reroutes=revisions["rerouted"],
             ),
             spend=_spend(usage.values(), window.tickets_with_model_calls()),
-            unanswered=_unanswered(window),
+            unanswered=topics.unanswered(store, window),
+            topics=topics.topics(store, window, by_day),
+            operators=breakdowns.operators(window, tickets),
+            tags=breakdowns.by_tag(tickets),
+            inboxes=breakdowns.by_inbox(tickets),
+            weeks=breakdowns.weeks(by_day),
         )
 
 
-def _span(store: Store, first: date, last: date) -> Span:
-    start, end = (datetime.combine(day, time()).astimezone() for day in (first, last + timedelta(days=1)))
+def _span(store: Store, first: date, last: date, zone: ZoneInfo | None) -> Span:
+    start, end = (datetime.combine(day, time(), zone).astimezone() for day in (first, last + timedelta(days=1)))
     return Span(store, start, end)
+
+
+def _by_day(tickets: list[TicketFacts], dates: list[date], zone: ZoneInfo | None) -> dict[date, list[TicketFacts]]:
+    days: dict[date, list[TicketFacts]] = {day: [] for day in dates}
+    for ticket in tickets:
+        days[datetime.fromtimestamp(ticket.created_at, zone).date()].append(ticket)
+    return days
 
 
 def _daily(spans: dict[date, Span], usage: dict[date, dict[str, Usage]], backlog: int) -> list[Day]:
@@ -80,13 +90,12 @@ def _daily(spans: dict[date, Span], usage: dict[date, dict[str, Usage]], backlog
     return days[::-1]
 
 
-def _first_reply(window: Span, target: float) -> FirstReply:
-    tickets = window.first_replies()
-    waits = sorted(seconds for seconds, _ in tickets if seconds is not None)
+def _first_reply(tickets: list[TicketFacts], target: float) -> FirstReply:
+    waits = sorted(ticket.first_reply_seconds for ticket in tickets if ticket.first_reply_seconds is not None)
     return FirstReply(
         answered=len(waits),
         within_target=sum(seconds <= target for seconds in waits),
-        still_waiting=sum(seconds is None and status in BACKLOG for seconds, status in tickets),
+        still_waiting=sum(ticket.first_reply_seconds is None and ticket.status in BACKLOG for ticket in tickets),
         target_seconds=target,
         median_seconds=round(median(waits)) if waits else None,
         p90_seconds=round(waits[ceil(0.9 * len(waits)) - 1]) if waits else None,
@@ -145,14 +154,3 @@ def _total(parts: Collection[Usage]) -> Usage:
         cache_write_tokens=sum(part.cache_write_tokens for part in parts),
         cost_micros=sum(costs) if len(costs) == len(parts) else None,
     )
-
-
-def _unanswered(window: Span) -> list[Question]:
-    """Questions in the same words, whatever their case and punctuation, are one."""
-    questions: dict[tuple[str, ...], Question] = {}
-    for ticket_id, text in window.open_asks(_CASES_READ):
-        words = tuple(re.findall(r"\w+", text.casefold()))
-        question = questions.setdefault(words, Question(one_line(text, 200), []))
-        if ticket_id not in question.tickets:
-            question.tickets.append(ticket_id)
-    return sorted(questions.values(), key=lambda question: -len(question.tickets))[:_QUESTIONS_SHOWN]

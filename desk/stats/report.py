@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from desk.stats import autonomy
-from desk.stats.figures import Overview, Spend, WorkerRecord
-from desk.stats.wording import dollars, duration, percent, verdict
+from desk.stats import autonomy, tables
+from desk.stats.figures import Operator, Overview, Share, Spend, Topics, Week, WorkerRecord
+from desk.stats.wording import dollars, duration, percent, rest_of_topics, verdict
 from tickets.util.text import count, one_line
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -18,6 +18,11 @@ def report(figures: Overview) -> str:
         _section("Escalations", _table([(why, f"{n:,}") for why, n in figures.escalations.items()], "<>")),
         _section("Drafts sent unedited", _workers(figures.workers)),
         _section("Tokens and cost", _spend(figures.spend)),
+        _section("Tickets answered with an unedited draft", _weeks(figures.weeks)),
+        _section("Operators", _operators(figures.operators)),
+        _section("Tags", _shares("tag", figures.tags)),
+        _section("Inboxes", _shares("inbox", figures.inboxes) if len(figures.inboxes) > 1 else []),
+        _section("Topics", _topics(figures.topics)),
         _section("Questions that the help centre could not answer", _unanswered(figures)),
     )
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -70,6 +75,29 @@ def _spend(spend: Spend) -> list[str]:
         *_table([("model", "calls", "input", "cache", "output", "cost"), *rows], "<>>>>>"),
         f"Cost per ticket: {dollars(spend.cost_micros_per_ticket)}, over {count(spend.tickets, 'ticket')}.",
     ]
+
+
+def _weeks(weeks: list[Week]) -> list[str]:
+    rows = [(f"from {week.start}", percent(week.share), f"{week.unedited:,} of {week.tickets:,}") for week in weeks]
+    return _table(rows, "<>>") if any(week.tickets for week in weeks) else []
+
+
+def _operators(operators: list[Operator]) -> list[str]:
+    return _table(tables.operators(operators), "<>>>>") if operators else []
+
+
+def _shares(kind: str, shares: list[Share]) -> list[str]:
+    return _table(tables.shares(kind, shares), "<>>>>>") if shares else []
+
+
+def _topics(topics: Topics) -> list[str]:
+    if not topics.groups:
+        return []
+    rows = [
+        (f"{topic.count:,}", _spark(topic.days), f"{topic.trend:+,}", percent(topic.drafted / topic.count), topic.title)
+        for topic in topics.groups
+    ]
+    return [*_table([("tickets", "by day", "trend", "drafted", "topic"), *rows], "><>><"), rest_of_topics(topics)]
 
 
 def _unanswered(figures: Overview) -> list[str]:

@@ -2,7 +2,7 @@
 
 from math import floor
 
-from desk.stats.figures import WorkerRecord
+from desk.stats.figures import Topics, WorkerRecord
 
 
 def duration(seconds: float | None) -> str:
@@ -31,3 +31,11 @@ def verdict(record: WorkerRecord) -> str:
     if record.supports_act_alone:
         return "supports act_alone"
     return f"needs {record.still_needed:,} more unedited"
+
+
+def rest_of_topics(topics: Topics) -> str:
+    """Returns what the listed topics leave out, and says so if the groups are the rougher kind."""
+    rest = f"{topics.other:,} on other things"
+    if topics.ungrouped:
+        rest += f"; {topics.ungrouped:,} sensitive, erased or not yet read by the service"
+    return f"{rest}. Grouped by words alone, without the search model." if topics.by_words_alone else f"{rest}."

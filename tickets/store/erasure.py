@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 
 from tickets.models import Approval, Mail
-from tickets.store import Store, vectors, words
+from tickets.store import Store, questions, vectors, words
 from tickets.store.faults import StoreFault, explained
 
 _IN = "IN (SELECT value FROM json_each(?))"
@@ -80,9 +80,10 @@ def delete_edits(store: Store, ticket_ids: Collection[int]) -> None:
 
 
 def delete_content(store: Store, ticket_id: int | None, ids: Collection[int]) -> None:
-    """With the words that search knows its messages by, and the ticket's vector."""
+    """With the words that search knows its messages by, and the ticket's vectors."""
     if ticket_id:
         vectors.delete(store, ticket_id)
+        questions.delete_vectors(store, ticket_id)
     for message_id, content_id, mail in mails(store, ticket_id) if ticket_id else []:
         if content_id in ids:
             store.db.execute(

@@ -10,7 +10,8 @@ from typing import Any
 from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Reason
-from tickets.store import Store
+from tickets.store import Store, questions
+from tickets.store.questions import OpenAsk
 from tickets.util import clock
 
 BACKLOG: list[Status] = [each for each in Status if each not in (Status.WAITING, Status.RESOLVED, Status.PARKED)]
@@ -38,6 +39,24 @@ class Usage:
     """Millionths of a US dollar; None if any call had no known price."""
 
 
+@dataclass(frozen=True)
+class TicketFacts:
+    """What became of a ticket that a customer opened."""
+
+    id: int
+    created_at: float
+    status: Status
+    inbox: str
+    tags: list[str]
+    first_reply_seconds: float | None
+    first_replier: str | None
+    is_history: bool
+    """It was imported with its answer, and no worker has seen it."""
+    was_drafted: bool
+    was_answered_unedited: bool
+    """One of the AI's drafts was sent as it stood."""
+
+
 _DURING = "at >= :start AND at < :end"
 _OPENED = "created_at >= :start_epoch AND created_at < :end_epoch AND status != 'parked'"
 
@@ -49,15 +68,34 @@ _USAGE = f"""
     FROM counted_events WHERE kind = 'model_called' AND {_DURING} GROUP BY model
 """
 
-_FIRST_REPLIES = f"""
-    SELECT (
-        SELECT max(messages.date - created_at, 0) FROM messages JOIN events USING (seq)
-        WHERE messages.ticket_id = tickets.id AND direction = 'out' AND NOT json_extract(body, '$.automated')
+_BY_A_PERSON = "NOT instr(json_extract(body, '$.actor'), ':')"
+
+_TICKETS = f"""
+    SELECT opened.id, created_at, status, inbox, tags, max(reply.date - created_at, 0), json_extract(body, '$.actor'),
+        NOT claim AND status IN ('waiting', 'resolved') AND was_imported,
+        EXISTS (SELECT 1 FROM drafts WHERE ticket_id = opened.id AND author GLOB 'ai:*'),
+        EXISTS (
+            SELECT 1 FROM approvals INDEXED BY approvals_by_ticket CROSS JOIN drafts USING (ticket_id, version)
+            WHERE approvals.ticket_id = opened.id AND state = 'sent' AND author GLOB 'ai:*'
+        )
+    FROM (
+        SELECT tickets.*, first.imported AS was_imported FROM tickets CROSS JOIN messages AS first
+            ON first.id = (SELECT min(id) FROM messages WHERE ticket_id = tickets.id)
+        WHERE {_OPENED} AND merged_into IS NULL AND first.direction = 'in'
+    ) AS opened
+    LEFT JOIN messages AS reply ON reply.id = (
+        SELECT id FROM messages JOIN events USING (seq)
+        WHERE messages.ticket_id = opened.id AND direction = 'out' AND NOT json_extract(body, '$.automated')
         ORDER BY messages.date LIMIT 1
-    ) AS seconds, status
-    FROM tickets
-    WHERE {_OPENED} AND merged_into IS NULL
-        AND (SELECT direction FROM messages WHERE ticket_id = tickets.id ORDER BY id LIMIT 1) = 'in'
+    )
+    LEFT JOIN events ON events.seq = reply.seq
+"""
+
+_REPLIES_BY_PERSON = f"""
+    SELECT approver, count(*), sum(author GLOB 'ai:*')
+    FROM counted_events AS sent CROSS JOIN approvals ON approvals.id = json_extract(body, '$.approval_id')
+        LEFT JOIN drafts ON (drafts.ticket_id, drafts.version) = (approvals.ticket_id, approvals.version)
+    WHERE kind = 'sent' AND {_DURING} AND NOT instr(approver, ':') GROUP BY approver
 """
 
 _OFFERED = f"kind = 'drafted' AND {_DURING} AND json_extract(body, '$.status') = 'review'"
@@ -118,18 +156,6 @@ _REVISIONS = f"""
     ) GROUP BY kind
 """
 
-# instr() is only a sieve, which saves parsing the many drafts that answer everything.
-_LEFT_OPEN = f"""
-    SELECT counted_events.ticket_id, data FROM counted_events CROSS JOIN content
-        ON content.id = coalesce(json_extract(body, '$.escalation.content'), json_extract(body, '$.draft.content'))
-    WHERE {_DURING} AND (
-        kind = 'escalated' AND json_extract(body, '$.reason') IN ('no_answer', 'novel')
-        OR kind = 'drafted' AND json_extract(body, '$.status') = 'review'
-            AND instr(data, CAST('"answered":false' AS BLOB))
-    )
-    ORDER BY at DESC LIMIT :limit
-"""
-
 
 class Span:
     """From `start` up to, but not including, `end`."""
@@ -158,9 +184,31 @@ class Span:
     def backlog_change(self) -> int:
         return self._number("SELECT total(change) FROM backlog_changes WHERE at >= :start_epoch AND at < :end_epoch")
 
-    def first_replies(self) -> list[tuple[float | None, str]]:
-        """For each ticket that a customer opened: the seconds until our first reply, if any, and its status."""
-        return self._rows(_FIRST_REPLIES)
+    def tickets(self) -> list[TicketFacts]:
+        """Returns the tickets that customers opened."""
+        return [
+            TicketFacts(ticket_id, at, Status(status), inbox, json.loads(tags), seconds, replier, *map(bool, flags))
+            for ticket_id, at, status, inbox, tags, seconds, replier, *flags in self._rows(_TICKETS)
+        ]
+
+    def vectors(self) -> list[tuple[int, bytes]]:
+        """Returns the id and vector of each ticket that the service has read, oldest first."""
+        return self._rows(
+            "SELECT ticket_id, vector FROM ticket_vectors"
+            " WHERE vector NOTNULL AND created_at >= :start_epoch AND created_at < :end_epoch ORDER BY created_at"
+        )
+
+    def replies_by_person(self) -> dict[str, tuple[int, int]]:
+        """Returns how many replies each person approved, and how many of those were the AI's draft as it stood."""
+        return {person: (sent, unedited or 0) for person, sent, unedited in self._rows(_REPLIES_BY_PERSON)}
+
+    def closed_by_person(self) -> dict[str, int]:
+        return dict(
+            self._rows(
+                "SELECT json_extract(body, '$.actor') AS person, count(DISTINCT +ticket_id) FROM counted_events"
+                f" WHERE kind = 'closed' AND {_DURING} AND {_BY_A_PERSON} GROUP BY person"
+            )
+        )
 
     def escalations(self) -> Counter[Reason]:
         """A ticket counts once for each reason."""
@@ -191,14 +239,9 @@ class Span:
             f"SELECT count(DISTINCT +ticket_id) FROM counted_events WHERE kind = 'model_called' AND {_DURING}"
         )
 
-    def open_asks(self, limit: int) -> list[tuple[int, str]]:
-        """What nothing could answer, with its ticket, from the latest `limit` cases. Erased ones are gone."""
-        asks = []
-        for ticket_id, data in self._rows(_LEFT_OPEN, limit=limit):
-            case = json.loads(data)
-            unanswered = [item["summary"] for item in case.get("checklist", []) if not item["answered"]]
-            asks += [(ticket_id, words) for words in unanswered or [case.get("quote")] if words]
-        return asks
+    def open_asks(self, limit: int) -> list[OpenAsk]:
+        """Returns what nothing could answer, from the latest `limit` cases. Erased ones are gone."""
+        return questions.during(self._store, str(self._bounds["start"]), str(self._bounds["end"]), limit)
 
 
 def overdue(store: Store, now: datetime) -> int:

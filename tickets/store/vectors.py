@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tickets.models import Ticket
-from tickets.store import Store
+from tickets.store import Store, questions
 
 _QUEUED_THROUGH = "vectors_queued_through"
 _VERSION = "vectors_version"
@@ -112,6 +112,7 @@ def start_over(store: Store, new_size: int) -> None:
     """Forgets all vectors, to make them again at another size."""
     with store.transaction():
         store.db.execute("DELETE FROM ticket_vectors")
+        questions.start_over(store)
         store.meta.delete(_QUEUED_THROUGH)
         store.meta.set(_SIZE, str(new_size))
         note_change(store)

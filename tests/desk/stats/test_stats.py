@@ -308,7 +308,7 @@ def test_history_before_the_window_changes_no_figure_and_costs_no_work(days):
         days.store.db.conn.set_progress_handler(lambda: steps.append(1), 1)
         figures = days.figures(10)
         days.store.db.conn.set_progress_handler(None, 1)
-        return len(steps), replace(figures, days=[], unanswered=[])
+        return len(steps), replace(figures, days=[], unanswered=[], weeks=[])
 
     fill(2)
     few_steps, few = measure()
