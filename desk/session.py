@@ -26,7 +26,7 @@ class Session:
         self.home = home
         self.config = home.config
         self.operator = operator
-        self.mails = bool(home.config.smtp.host)
+        self.mails = any(home.config.smtp_of(inbox).host for inbox in home.config.desk.inboxes)
         self._cleanup = ExitStack()
         self.store = self._cleanup.enter_context(home.open())
         """For quick reads on the event loop; in WAL mode a reader waits for nobody."""

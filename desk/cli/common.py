@@ -6,8 +6,9 @@ import sys
 import click
 
 from desk.home import Home
+from tickets.models import Ticket
 from tickets.util.errors import DeskError
-from tickets.util.text import printable
+from tickets.util.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 ticket_argument = click.argument("ticket_id", metavar="ID", type=int)
@@ -20,6 +21,16 @@ def current_home() -> Home:
 def say(text: str = "", *, err: bool = False) -> None:
     """Prints text that may be a customer's."""
     click.echo(printable(text), err=err)
+
+
+def say_tickets(tickets: list[Ticket], when_empty: str) -> None:
+    """Prints a line for each ticket."""
+    for ticket in tickets:
+        why = ticket.reason if ticket.status == "escalated" else "+".join(ticket.workers)
+        customer, subject = one_line(ticket.customer, 28), one_line(ticket.subject, 60) or "(no subject)"
+        say(f"{ticket.id:>5}  {ticket.status:<9}  {why:<25}  {customer:<28}  {subject}")
+    if not tickets:
+        say(when_empty, err=True)
 
 
 def say_json(value: object) -> None:

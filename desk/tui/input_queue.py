@@ -22,6 +22,9 @@ from textual.worker import Worker, get_current_worker
 
 T = TypeVar("T")
 
+BACKGROUND = "background"
+"""The group of workers that no key waits for, because what they do cannot change what a key means."""
+
 _AMBIGUOUS_ESCAPE = "alt+escape"
 _SAME_BURST_SECONDS = 0.25
 _WORKER_POLL_SECONDS = 0.002
@@ -125,6 +128,8 @@ class InputQueue:
 
     def _is_working(self) -> bool:
         for worker in self._app.workers:
+            if worker.group == BACKGROUND:
+                continue
             if not worker.is_finished and self._asking.get(worker) not in self._app.screen_stack:
                 return True
         return False

@@ -29,7 +29,6 @@ from desk.tui.widgets.inbox import Inbox
 from desk.tui.widgets.line import Line, StatusLine
 from desk.tui.widgets.ticket_list import TicketList
 from desk.tui.widgets.ticket_view import TicketView
-from desk.views.queues import QUEUES
 from desk.views.ticket import read_details
 from tickets.models import Ticket
 from tickets.util.errors import DeskError, Refused
@@ -174,12 +173,16 @@ class Workbench(Screen[None]):
         if event.is_double_click or self.has_class("-narrow"):
             self.action_open()
 
+    def on_ticket_list_counted(self) -> None:
+        self._draw_bars()
+
     def action_shift_queue(self, by: int) -> None:
         if self.editor.writing is None:
-            self.action_queue((QUEUES.index(self.tickets.queue) + by) % len(QUEUES))
+            order = list(self.tickets.counts)
+            self.action_queue((order.index(self.tickets.queue) + by) % len(order))
 
     def action_queue(self, index: int) -> None:
-        self.tickets.show_queue(QUEUES[index])
+        self.tickets.show_queue(list(self.tickets.counts)[index])
         self._close_ticket()
 
     def action_open(self) -> None:
@@ -204,7 +207,7 @@ class Workbench(Screen[None]):
             self.tickets.unmark()
             self._reload()
         elif self.tickets.search is not None:
-            self.action_queue(QUEUES.index(self.tickets.queue))
+            self.action_shift_queue(0)
 
     def action_search(self) -> None:
         self.search_for(self.tickets.search or "")

@@ -12,6 +12,8 @@ class Queue:
     name: str
     statuses: tuple[Status, ...]
     when_empty: str
+    search: str | None = None
+    """The query of a saved queue, whose tickets are also in the queues of their statuses."""
 
 
 ESCALATED = Queue("Escalated", (Status.ESCALATED,), "Nothing needs you here.")

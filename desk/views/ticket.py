@@ -37,6 +37,8 @@ class TicketDetails:
     """There are messages before `messages`."""
     copied: list[str]
     """Who gets a reply besides the customer."""
+    inbox_address: str
+    """The address that a reply leaves from. Empty on a desk with one inbox."""
     draft: StoredDraft | None
     escalation: Escalation | None
     approval: Approval | None
@@ -91,6 +93,7 @@ def read_details(store: Store, config: Config, operator: str, ticket_id: int, mo
             messages=messages[-most_messages:],
             has_earlier=len(messages) > most_messages,
             copied=_copied(store, config, ticket, messages),
+            inbox_address=config.desk.inbox(ticket.inbox).address if config.inboxes else "",
             draft=draft,
             escalation=store.tickets.escalation(ticket),
             approval=approval,

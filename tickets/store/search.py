@@ -57,6 +57,20 @@ def among(store: Store, text: str, ids: list[int]) -> list[int]:
     return _ids(store, _match(asked, as_prefix=False), conditions, ids, len(ids))
 
 
+def most_urgent(store: Store, text: str, statuses: Sequence[Status], limit: int) -> list[Ticket]:
+    """Returns the matches that have one of these statuses. It costs as many as have them, not as the desk holds."""
+    filters = query.parse(text).filters
+    wanted = _one_of("status", statuses)
+    few = _narrowest(store, [_condition(store, name, values) for name, values in filters.items()])
+    if few is None:
+        few = [row[0] for row in store.db.execute(f"SELECT id FROM tickets WHERE {wanted.sql}", statuses).fetchall()]
+    return store.tickets.where(
+        f"id IN (SELECT value FROM json_each(?)) AND +{wanted.sql}"
+        " ORDER BY status NOT IN ('escalated', 'review'), -severity, -priority, due_at, id LIMIT ?",
+        (json.dumps(among(store, text, few)), *statuses, limit),
+    )
+
+
 def _newest_first(store: Store, ids: list[int]) -> list[Ticket]:
     return store.tickets.where("id IN (SELECT value FROM json_each(?)) ORDER BY id DESC", (json.dumps(ids),))
 

@@ -2,10 +2,9 @@
 
 import click
 
-from desk.cli.common import current_home, json_option, say, say_json
+from desk.cli.common import current_home, json_option, say_json, say_tickets
 from desk.views import ticket_json
 from tickets.store import search
-from tickets.util.text import one_line
 
 
 @click.command("list")
@@ -19,9 +18,4 @@ def command(query: tuple[str, ...], limit: int, as_json: bool) -> None:
         if as_json:
             say_json([ticket_json.summary(store, ticket) for ticket in tickets])
             return
-    for ticket in tickets:
-        why = ticket.reason if ticket.status == "escalated" else "+".join(ticket.workers)
-        customer, subject = one_line(ticket.customer, 28), one_line(ticket.subject, 60) or "(no subject)"
-        say(f"{ticket.id:>5}  {ticket.status:<9}  {why:<25}  {customer:<28}  {subject}")
-    if not tickets:
-        say("No ticket matches." if query else "There are no tickets yet.", err=True)
+    say_tickets(tickets, "No ticket matches." if query else "There are no tickets yet.")

@@ -6,10 +6,11 @@ from datetime import datetime
 import click
 
 from desk.cli.common import current_home, say
+from desk.home import Home
 from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Priority
-from tickets.operations import triage
+from tickets.operations import filing, triage
 from tickets.store import Store
 from tickets.util import clock, when
 from tickets.util.errors import Refused
@@ -23,6 +24,7 @@ class Changes:
     assignee: str | None
     """Empty to unassign; None to leave as it is."""
     priority: Priority | None
+    inbox: str | None
     snooze_until: datetime | None
     wake: bool
     close: bool
@@ -34,6 +36,7 @@ class Changes:
 @click.option("--untag", multiple=True, metavar="T", help="Remove this tag.")
 @click.option("--assignee", metavar="A", help='Assign to this login; "" unassigns.')
 @click.option("--priority", type=click.Choice(Priority, case_sensitive=False), help="Set the priority.")
+@click.option("--inbox", metavar="NAME", help="Move to this inbox, whose address replies then leave from.")
 @click.option("--snooze", metavar="WHEN", help="Snooze until then: 2h, 3d, tomorrow, tue 9 or 2027-01-04.")
 @click.option("--wake", is_flag=True, help="End the snooze now.")
 @click.option("--close", is_flag=True, help="Close without a reply.")
@@ -43,6 +46,7 @@ def command(
     untag: tuple[str, ...],
     assignee: str | None,
     priority: Priority | None,
+    inbox: str | None,
     snooze: str | None,
     wake: bool,
     close: bool,
@@ -51,15 +55,15 @@ def command(
     moves = sum([snooze is not None, wake, close])
     if moves > 1:
         raise click.UsageError("Give only one of --snooze, --wake and --close.")
-    if not (moves or tag or untag) and assignee is None and priority is None:
+    if not (moves or tag or untag or inbox) and assignee is None and priority is None:
         raise click.UsageError("Say what to change, as in --tag vip.")
     until = None if snooze is None else when.later(snooze, clock.now())
-    changes = Changes(_tag_names(tag), _tag_names(untag), assignee, priority, until, wake, close)
-    ids, actor = sorted(set(ticket_ids)), actors.login()
-    with current_home().open() as store, store.transaction():
+    changes = Changes(_tag_names(tag), _tag_names(untag), assignee, priority, inbox, until, wake, close)
+    home, ids, actor = current_home(), sorted(set(ticket_ids)), actors.login()
+    with home.open() as store, store.transaction():
         for ticket_id in ids:
             try:
-                _apply(store, ticket_id, actor, changes)
+                _apply(home, store, ticket_id, actor, changes)
             except Refused as error:
                 raise Refused(f"Nothing changed, because of ticket {ticket_id}. {error}") from error
     say(f"Changed {count(len(ids), 'ticket')}.")
@@ -69,7 +73,7 @@ def _tag_names(typed: tuple[str, ...]) -> set[str]:
     return set(" ".join(typed).lower().replace(",", " ").replace("#", " ").split())
 
 
-def _apply(store: Store, ticket_id: int, actor: str, changes: Changes) -> None:
+def _apply(home: Home, store: Store, ticket_id: int, actor: str, changes: Changes) -> None:
     ticket = store.tickets.get(ticket_id)
     tags = changes.tags.union(ticket.tags) - changes.untags
     if tags != set(ticket.tags):
@@ -78,6 +82,8 @@ def _apply(store: Store, ticket_id: int, actor: str, changes: Changes) -> None:
         triage.assign(store, ticket_id, actor, changes.assignee.strip().removeprefix("@") or None)
     if changes.priority is not None:
         triage.prioritise(store, ticket_id, actor, changes.priority)
+    if changes.inbox:
+        filing.move(store, home.config.desk, ticket_id, actor, changes.inbox)
     if changes.snooze_until:
         triage.snooze(store, ticket_id, actor, changes.snooze_until)
     if changes.wake:

@@ -56,7 +56,8 @@ def _what_follows(ui: UI, details: TicketDetails) -> str:
     if any(begun is None and not action.connector for action, begun in details.actions):
         fate = "waits under Tasks"
     else:
-        fate = "is mailed" if ui.session.mails else "is saved in outbox/, not mailed"
+        server = ui.session.config.smtp_of(details.ticket.inbox)
+        fate = "is mailed" if server.host else "is saved in outbox/, not mailed"
     if seconds := ui.session.config.desk.undo_seconds:
         return f"In {seconds:g} s the reply {fate}. {ui.keys['undo']} takes it back."
     return f"The reply {fate}."
