@@ -8,6 +8,7 @@ from functools import partial
 from agents.tools.connectors.registry import Connectors
 from desk.doctor import record, resources
 from desk.doctor.findings import Finding, Note, State, examine
+from desk.doctor.help_centre import help_centre
 from desk.home import Home
 from tickets.mail.transport import health
 from tickets.models import DEFAULT_INBOX
@@ -41,7 +42,7 @@ def _resources(home: Home) -> Iterator[Finding]:
     yield (records := examine("records", partial(resources.records, home)))
     if State.FAULT not in (workers.state, records.state):
         yield examine("procedures", partial(resources.procedures, home))
-    yield examine("help centre", partial(resources.help_centre, home))
+    yield examine("help centre", partial(help_centre, home))
     yield examine("search model", partial(resources.search_model, home))
 
 

@@ -45,14 +45,6 @@ def procedures(home: Home) -> str:
     return f"{count(len(stamps(folder, '.toml')), 'procedure')}."
 
 
-def help_centre(home: Home) -> str:
-    folder = home.path / "knowledge"
-    articles = [name for name in stamps(folder, ".md", deep=True) if (folder / name).read_bytes().strip()]
-    if not articles:
-        return Note(f"No articles, so most tickets will escalate: put Markdown files in {folder}.")
-    return f"{count(len(articles), 'article')}."
-
-
 def search_model(home: Home) -> str:
     if not home.config.knowledge.search_model:
         return Note("Off in desk.toml, so search works on words alone.")

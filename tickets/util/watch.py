@@ -8,12 +8,14 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-def stamps(folder: Path, suffix: str, *, deep: bool = False) -> dict[str, str]:
+def stamps(folder: Path, suffix: str | tuple[str, ...], *, deep: bool = False) -> dict[str, str]:
     """For each file, by its path within the folder, a value that changes when it does. Hidden ones are left out."""
     return dict(sorted(_scan(str(folder), "", suffix, deep, set()))) if folder.is_dir() else {}
 
 
-def _scan(folder: str, prefix: str, suffix: str, deep: bool, entered: set[str]) -> Iterator[tuple[str, str]]:
+def _scan(
+    folder: str, prefix: str, suffix: str | tuple[str, ...], deep: bool, entered: set[str]
+) -> Iterator[tuple[str, str]]:
     # With os.scandir and plain strings, because it runs for every ticket and pathlib takes several times as long.
     entered.add(os.path.realpath(folder))
     with os.scandir(folder) as listing:

@@ -16,13 +16,14 @@ from agents.tools.help_centre.passages import Passage, passages
 from agents.tools.help_centre.web_page import read_page
 from tickets.models import Model
 
-__all__ = ["SUFFIXES", "VERSION", "Article", "Passage", "read_article"]
+__all__ = ["LONGEST", "NO_TEXT", "SUFFIXES", "VERSION", "Article", "Passage", "read_article"]
 
 VERSION = 3
 """Raise it with any change to what `read_article` returns: articles are then indexed again."""
 SUFFIXES = (".md", ".mdx", ".markdown", ".html", ".htm")
 LONGEST = 2_000_000
 """In characters."""
+NO_TEXT = "it has no text to quote"
 
 _INDEX_NAMES = frozenset({"index", "_index", "readme"})
 _TEMPLATE_FOLDERS = frozenset({"_includes", "_layouts"})
@@ -152,7 +153,7 @@ def _why_no_answer(path: PurePosixPath, settings: Settings, body: list[Block], f
     if settings.get("index") is True or path.name == "SUMMARY.md" or (is_list and prose < _LEAST_PROSE):
         return "it is an index page"
     if not found:
-        return "it is an index page" if is_named_index else "it has no text to quote"
+        return "it is an index page" if is_named_index else NO_TEXT
     is_stub = prose < _LEAST_PROSE and re.match(
         r"Redirecting\b|This (?:page|article) has (?:been )?moved", found[0].text
     )

@@ -88,8 +88,15 @@ def test_a_bad_file_is_named_by_its_own_check(desk, name, text, check, cause):
 
 def test_articles_are_counted_and_an_unreadable_one_is_named(desk):
     desk.write("knowledge/billing/refunds.md", "# Refunds\n\nWithin 30 days.")
-    desk.write("knowledge/empty.md", "\n")
     assert finding(desk, "help centre").detail == "1 article."
+    desk.write("knowledge/internal/fees.mdx", "Waive it up to {{ site.limit }}.")
+    desk.write("knowledge/soon.md", "---\ndraft: true\n---\nNot yet.")
+    desk.write("knowledge/terms.pdf", "%PDF")
+    assert finding(desk, "help centre").detail == (
+        "2 articles, 1 of them internal. Left out, as it is a draft: soon.md. "
+        "Left out, as it is not Markdown or HTML: terms.pdf. "
+        "Includes and variables that were not found: site.limit in internal/fees.mdx."
+    )
     (desk.home.path / "knowledge/gone.md").symlink_to("nowhere.md")
     assert "gone.md" in fault(desk, "help centre")
 

@@ -1,0 +1,1 @@
+"""Copies a public help centre into knowledge/, and keeps the copy up to date."""
