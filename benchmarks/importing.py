@@ -11,17 +11,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from email.message import EmailMessage
 from email.utils import formatdate
 from pathlib import Path
 
 from desk.home import Home
+from tickets.importers.run import import_paths
 from tickets.mail.reading.parse import parse
+from tickets.settings import DeskSettings
+from tickets.store import Store
 from tickets.util.errors import DeskError
 
 ROWS = 30_000
 MAILS = 5_000
+THREAD = 2_000
 
 _random = random.Random(1)
 _WORDS = ["".join(_random.choices("etaoinshrdlucmfwypé", k=_random.randint(2, 9))) for _ in range(20_000)]
@@ -57,6 +61,16 @@ def mails(count: int) -> Iterator[bytes]:
         yield b"From a Mon Mar  2 09:00:00 2026\n" + message.as_bytes() + b"\n"
 
 
+def thread(count: int) -> Iterator[bytes]:
+    """One conversation between a customer, a colleague of theirs and the team."""
+    people = ("ana@example.org", "ben@example.org", "support@example.com")
+    for number in range(count):
+        top = f"From: {people[number % 3]}\nTo: {people[number % 3 - 1]}\nCc: {people[number % 3 - 2]}\n"
+        top += f"Subject: Re: Calendar\nDate: {formatdate(1_700_000_000 + 60 * number)}\n"
+        top += f"Message-ID: <{number}@example.org>\nIn-Reply-To: <{number - 1}@example.org>\n"
+        yield f"From a Mon Mar  2 09:00:00 2026\n{top}\n{prose(60)}\n\n".encode()
+
+
 def largest_mail(_count: int) -> Iterator[bytes]:
     yield b"From a Mon Mar  2 09:00:00 2026\nFrom: a@example.org\nContent-Type: image/png\n"
     yield b"Content-Transfer-Encoding: base64\n\n"
@@ -78,6 +92,45 @@ def imported(name: str, make: Callable[[int], Iterator[bytes]], count: int) -> t
         assert report["messages"] == count, report
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         return usage.ru_utime + usage.ru_stime, time.perf_counter() - started, megabytes
+
+
+class TimedStore(Store):
+    """Notes the longest that it held the write lock, by the clock and in processor seconds."""
+
+    longest = (0.0, 0.0)
+
+    @contextmanager
+    def write_lock(self) -> Iterator[None]:
+        with super().write_lock():
+            wall, cpu = time.perf_counter(), time.process_time()
+            yield
+            self.longest = max(self.longest, (time.perf_counter() - wall, time.process_time() - cpu))
+
+
+def imported_here(name: str, make: Callable[[int], Iterator[bytes]], count: int) -> tuple[float, tuple[float, float]]:
+    """The import's processor seconds without the command's start, and its longest hold of the lock."""
+    with tempfile.TemporaryDirectory() as folder, TimedStore(Path(folder) / "desk.db") as store:
+        path = Path(folder) / name
+        with path.open("wb") as file:
+            file.writelines(make(count))
+        started = time.process_time()
+        report = import_paths(store, DeskSettings(), [path])
+        assert report.messages == count and (make is not thread or report.tickets == 1), report
+        return time.process_time() - started, store.longest
+
+
+def threads_and_locks(scale: float) -> None:
+    count = round(THREAD * scale)
+    _, (short, _), (long, _) = (imported_here("a.mbox", thread, mails) for mails in (3, count // 10, count))
+    print(f"A thread of {count:,} mails: {long:.2f} s, {long / short:.1f}x the time of {count // 10:,}.")
+    for label, name, make, many in (
+        ("rows", "a.jsonl", rows, round(ROWS * scale)),
+        ("mails", "a.mbox", mails, round(MAILS * scale)),
+        ("mails in one thread", "a.mbox", thread, count),
+        ("mail of 50 MB", "a.mbox", largest_mail, 1),
+    ):
+        _, (wall, cpu) = imported_here(name, make, many)
+        print(f"The write lock, importing {many:,} {label}: held for at most {wall:.2f} s ({cpu:.2f} s of processor).")
 
 
 _TOP = "From: a@example.org\nSubject: Re: x\n"
@@ -113,6 +166,7 @@ def main(scale: float) -> None:
         print(f"{label}: {count:,} at {count / cpu:,.0f} a processor second ({count / wall:,.0f} by the clock)", end="")
         growth = f"{cpu / small:.1f}x the time, {peak / small_peak:.2f}x the memory"
         print(f", {peak:.0f} MB. Five times the input takes {growth}.")
+    threads_and_locks(scale)
     cpu, _, peak = imported("a.mbox", largest_mail, 1)
     print(f"One 50 MB mail: {cpu:.1f} s, {peak:.0f} MB.")
     seconds_to_parse(AWKWARD["open HTML tags"](100))

@@ -20,8 +20,9 @@ class SupervisorSettings(Section):
     concurrency: int = Field(8, ge=1)
     """Tickets that one service works on at once."""
     authserv_id: str = ""
-    """The name that your receiving mail server signs its Authentication-Results with, such as "mx.google.com".
-    Without it no sender counts as verified, so nothing that involves an account is handled alone."""
+    """Who receives your mail: `gmail`, `microsoft`, `fastmail`, or the name that another server signs its
+    Authentication-Results with. Without it no sender counts as verified, so nothing that involves an account is
+    handled alone."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -10,6 +10,7 @@ from tickets import events
 from tickets.audit.mentions import Mentions
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
+from tickets.mail.reading.encoded import hidden_text
 from tickets.mail.transport import outbox
 from tickets.models import Direction, Escalation, Mail, Reason, Ticket
 from tickets.operations import steps
@@ -60,7 +61,7 @@ def find(store: Store, address: str) -> Traces:
     traces = Traces(address.strip().lower(), Mentions(address.strip().lower()))
     if not re.fullmatch(r"[^@\s<>,]+@[^@\s<>,]+", traces.address):
         raise DeskError(f"{address} is not a mail address; give one like ana@example.org.")
-    matching = erasure.content_matching(store, [traces.address], traces.mentions.has_address)
+    matching = erasure.content_matching(store, [traces.address], traces.mentions.has_address, hidden_text)
     names, correspondents = set[str](), set[str]()
     own = {ticket.id for ticket in store.tickets.of_customer(traces.address)}
     for ticket_id in sorted(own.union(filter(None, matching))):
@@ -76,7 +77,7 @@ def find(store: Store, address: str) -> Traces:
                     traces.wrote_on[holder] = min(content_id, traces.wrote_on.get(holder, content_id))
     traces.mentions = Mentions(traces.address, names - {""}, correspondents)
     if any(other.lower().endswith(traces.address) and other.lower() != traces.address for other in correspondents):
-        matching = erasure.content_matching(store, [traces.address], traces.mentions.has_address)
+        matching = erasure.content_matching(store, [traces.address], traces.mentions.has_address, hidden_text)
     traces.shared = matching.pop(None, set())
     traces.own = sorted(own)
     others = set(traces.wrote_on).union(filter(None, matching)) - own

@@ -92,8 +92,10 @@ class _Writer:
             deadline = time.monotonic() + _LOCK_SECONDS
             if store.journal.head() != self._head:
                 self._outlines = Outlines(store)  # Someone else has written, and may have merged or erased.
-            while waiting and time.monotonic() < deadline:
+            while waiting:
                 self._take(waiting.popleft())
+                if time.monotonic() >= deadline:
+                    break
             self._head = store.journal.head()
 
     def _take(self, reading: Arrival | Rejection) -> None:

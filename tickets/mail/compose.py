@@ -56,8 +56,12 @@ def _answered(ticket: Ticket, conversation: list[Message]) -> Mail:
 def on_the_wire(address: str) -> str:
     """The address with its domain in ASCII. One that has no such form is left for the server to refuse."""
     local, at, domain = one_line(address).rpartition("@")
-    with suppress(UnicodeError):
-        domain = domain.encode("idna").decode()
+    if not domain.isascii():
+        import idna
+
+        # Python's own codec is IDNA 2003, which turns straße into strasse: another domain.
+        with suppress(UnicodeError):
+            domain = idna.encode(domain, uts46=True).decode()
     return local + at + domain
 
 
@@ -74,7 +78,7 @@ def render(mail: Mail, files: Sequence[bytes] = ()) -> bytes:
         "Date": format_datetime(mail.date) if mail.date else "",
         "Message-ID": one_line(mail.message_id),
         "In-Reply-To": one_line(mail.references[-1]) if mail.references else "",
-        "References": _FOLD.join(map(one_line, mail.references)),
+        "References": _FOLD.join(map(one_line, _references(mail))),
         "Auto-Submitted": "auto-replied" if mail.automated else "",
         "X-Auto-Response-Suppress": "All" if mail.automated else "",
     }
@@ -87,6 +91,17 @@ def render(mail: Mail, files: Sequence[bytes] = ()) -> bytes:
         body.add_attachment(data, maintype, subtype, filename=attachment.name)
         body.set_boundary("=_desk")  # Neither base64 nor quoted-printable can hold "=_".
     return "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value).encode() + body.as_bytes()
+
+
+def _references(mail: Mail) -> list[str]:
+    """Returns the References of the mail, which for one of ours hold its own Message-ID too.
+
+    Some servers replace the Message-ID, and the answer would then name nothing that we know. The mail that it answers
+    stays last, where mail programs look for it.
+    """
+    if mail.direction is not Direction.OUT or not mail.message_id:
+        return mail.references
+    return [*mail.references[:-1], mail.message_id, *mail.references[-1:]]
 
 
 def _is_plain(text: str) -> bool:

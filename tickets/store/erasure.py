@@ -17,13 +17,20 @@ def _listed(ids: Collection[int]) -> tuple[str]:
 
 
 def content_matching(
-    store: Store, phrases: Collection[str], matches: Callable[[str], object]
+    store: Store,
+    phrases: Collection[str],
+    matches: Callable[[str], object],
+    decoded: Callable[[bytes], bytes] | None = None,
 ) -> dict[int | None, set[int]]:
-    """The ids of content that matches, by ticket. Each match holds one of the phrases, in any case."""
+    """The ids of content that matches, by ticket. Each match holds one of the phrases, in any case.
+
+    `decoded` returns the text that raw mail holds in an encoding, which is searched too.
+    """
     # Bytes are quick to search but fold only ASCII, so a phrase's ASCII words pick what is worth decoding.
     needles = [re.findall(rb"[a-z0-9.]+", phrase.encode().lower()) for phrase in phrases]
     found = defaultdict(set)
-    for content_id, ticket_id, data in store.db.execute("SELECT id, ticket_id, data FROM content"):
+    for content_id, ticket_id, is_json, stored in store.db.execute("SELECT id, ticket_id, is_json, data FROM content"):
+        data = stored if is_json or decoded is None else b"%b\n%b" % (stored, decoded(stored))
         holds = data.lower().__contains__
         if any(all(map(holds, needle)) for needle in needles) and matches(data.decode(errors="replace")):
             found[ticket_id].add(content_id)

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import socket
 from contextlib import aclosing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -58,6 +59,22 @@ def subjects(desk):
 
 def faults(desk):
     return " ".join(notice.text for notice in desk.store.notices.all() if notice.is_fault)
+
+
+async def test_old_mail_that_is_moved_into_the_folder_is_not_answered(desk, account):
+    there_before = eml("Old", "There before", Date="Mon, 2 Mar 2020 09:00:00 +0000")
+    account.put(there_before)
+    await account.fetch()
+    with account.server.client(account.name) as client:
+        client.create_folder("Archive")
+        client.append("Archive", eml("Older", "Archived"), msg_time=datetime(2020, 1, 1, tzinfo=UTC))
+        client.select_folder("Archive")
+        client.move(client.search("ALL"), "INBOX")
+    account.put(there_before, eml("New", "Slow clock", Date="Mon, 2 Mar 2020 09:00:00 +0000"))
+    await account.fetch()
+
+    assert subjects(desk) == ["Archived", "Slow clock"]
+    assert (desk.ticket(1).status, desk.ticket(2).status) == ("resolved", "new")
 
 
 async def test_the_past_is_left_alone_and_new_mail_comes_once(desk, account):

@@ -63,6 +63,7 @@ def _envelope(message: Part) -> Mail:
     sender_name, sender = next(iter(senders or _people(message, "sender")), (_name_alone(message), ""))
     reply_to_name, reply_to = next(iter(_people(message, "reply-to")), ("", ""))
     earlier = [found for name in ("references", "in-reply-to") for found in headers.message_ids(message.get(name))]
+    message_id = next(iter(headers.message_ids(message.get("message-id"))), "")
     claimed = " ".join(message.all("from"))
     has_one_sender = len(senders) == len(message.all("from")) == 1 and sender in claimed and claimed.count("<") <= 1
     return Mail(
@@ -74,8 +75,8 @@ def _envelope(message: Part) -> Mail:
         cc=[address for _, address in _people(message, "cc")],
         subject=headers.text(message.get("subject"))[:_LONGEST_SUBJECT],
         date=headers.date(message.get("date")),
-        message_id=next(iter(headers.message_ids(message.get("message-id"))), ""),
-        references=_thinned(earlier),
+        message_id=message_id,
+        references=_thinned([found for found in earlier if found != message_id]),
         # With two senders there is no telling which of them the server checked.
         authentication=message.all("authentication-results") if has_one_sender else [],
     )

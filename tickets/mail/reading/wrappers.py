@@ -79,4 +79,4 @@ def _refuse_many_records(data: bytes) -> None:
 
 
 def _text(value: str | bytes | None) -> str:
-    return storable(decode(value) if isinstance(value, bytes) else value or "").replace("\0", "")
+    return storable(decode(value.rstrip(b"\0")) if isinstance(value, bytes) else value or "").replace("\0", "")
