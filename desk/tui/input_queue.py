@@ -28,6 +28,7 @@ BACKGROUND = "background"
 _AMBIGUOUS_ESCAPE = "alt+escape"
 _SAME_BURST_SECONDS = 0.25
 _WORKER_POLL_SECONDS = 0.002
+_CLOSED_POLL_SECONDS = 0.02
 _CURSOR_KEYS = ("backspace", "delete", "left", "right")
 
 
@@ -117,10 +118,10 @@ class InputQueue:
 
     async def _settle(self) -> None:
         while self._app.is_running:
+            screen = self._app.screen
             await self._handle_messages()
             while self._is_working():
                 await asyncio.sleep(_WORKER_POLL_SECONDS)
-            screen = self._app.screen
             await _reach(screen, screen.call_after_refresh)
             await self._handle_messages()
             if screen is self._app.screen and not self._is_working():
@@ -156,8 +157,10 @@ class InputQueue:
 async def _reach(node: MessagePump, schedule: Callable[[Callable[[], None]], bool]) -> None:
     """Waits until the node has run a callback scheduled now, or has closed."""
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if node.is_running and schedule(lambda: reached.set_result(None)):
-        await asyncio.wait([reached, node.task], return_when=asyncio.FIRST_COMPLETED)
+    if not schedule(lambda: reached.set_result(None)):
+        return
+    while node.is_running and not reached.done():
+        await asyncio.wait([reached], timeout=_CLOSED_POLL_SECONDS)
 
 
 def _raise(error: Exception) -> None:

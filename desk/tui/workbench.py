@@ -1,7 +1,6 @@
 """The main screen: the list of tickets beside the open one. It runs the verbs, and is the `UI` that they get."""
 
 import time
-from collections.abc import Awaitable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,7 +9,6 @@ from textual.binding import ActiveBinding, BindingsMap
 from textual.command import CommandPalette
 from textual.containers import Horizontal
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from desk import approving
 from desk.session import Session
@@ -24,6 +22,7 @@ from desk.tui.verbs.registry import VERBS, Target, Verb
 from desk.tui.verbs.ui import UI
 from desk.tui.verbs.writing import keep_unsaved
 from desk.tui.widgets.editor import Editor, Writing
+from desk.tui.widgets.footer import SteadyFooter
 from desk.tui.widgets.header import Header
 from desk.tui.widgets.inbox import Inbox
 from desk.tui.widgets.line import Line, StatusLine
@@ -54,6 +53,7 @@ class Workbench(Screen[None]):
         self._bindings = BindingsMap(keys.bindings(self.keys))
         self.tickets, self.view = TicketList(session, self._show_ticket), TicketView(self.keys)
         self.editor, self._inbox = self.view.editor, self.tickets.inbox
+        self._body = Horizontal(self.tickets, self.view, id="body")
         self._header, self._queue_bar, self._status = Header(session), Line(id="tabs"), StatusLine(id="status")
         self.approvals: list[int] = []
         self._footer: dict[str, str] = {}
@@ -64,9 +64,9 @@ class Workbench(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._header
         yield self._queue_bar
-        yield Horizontal(self.tickets, self.view, id="body")
+        yield self._body
         yield self._status
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         self._reload()
@@ -123,7 +123,7 @@ class Workbench(Screen[None]):
         self.view.turn_to(ticket.id if ticket else None)
         self.session.announce_viewing(ticket.id if ticket else None)
         if ticket is None:
-            if self.has_class("-open"):
+            if self._body.has_class("-open"):
                 self._close_ticket()
             self.view.show(None, [])
         else:
@@ -189,19 +189,20 @@ class Workbench(Screen[None]):
         if self.tickets.search_box.has_focus:
             self.set_focus(self._inbox)
         elif self._inbox.current and self.editor.writing is None:
-            self.add_class("-open")
+            self._body.add_class("-open")
             self.set_focus(self.view if self.has_class("-narrow") else self.view.conversation, scroll_visible=False)
 
     def _close_ticket(self) -> None:
         if self.editor.writing:
             self.stop_writing()
-        self.remove_class("-open")
+        self._body.remove_class("-open")
         self.set_focus(self._inbox)
 
     def action_back(self) -> None:
         if self.editor.writing:
             self.stop_writing()
-        elif self.has_class("-open") or not self.tickets.has_focus_within:
+            self._show_ticket()
+        elif self._body.has_class("-open") or not self.tickets.has_focus_within:
             self._close_ticket()
         elif self._inbox.marked:
             self.tickets.unmark()
@@ -228,9 +229,16 @@ class Workbench(Screen[None]):
             self.set_focus(self.editor)
             self.refuse(f"Save with {self.keys['save']} or leave with {self.keys['back']} first.")
         else:
-            self.run_worker(self._finish(self._run(verb)))
+            self.run_worker(self._run(verb))
 
     async def _run(self, verb: Verb) -> None:
+        try:
+            await self._call(verb)
+        except (DeskError, OSError) as error:
+            self.refuse(str(error))
+        self._reload()
+
+    async def _call(self, verb: Verb) -> None:
         ui: UI = self
         details = self.view.details
         if verb.target is Target.DESK:
@@ -245,13 +253,6 @@ class Workbench(Screen[None]):
             self._acting_on = [details.ticket]
             await verb.run(ui, details)
 
-    async def _finish(self, work: Awaitable[object]) -> None:
-        try:
-            await work
-        except (DeskError, OSError) as error:
-            self.refuse(str(error))
-        self._reload()
-
     def refuse(self, reason: str) -> None:
         """Says why a key did nothing, and drops those typed after it, which counted on its having worked."""
         if dropped := self._input.discard():
@@ -260,8 +261,14 @@ class Workbench(Screen[None]):
 
     def on_editor_typed(self, event: Editor.Typed) -> None:
         if self.editor.writing:
-            keeping = self.session.write(keep_unsaved, event.ticket_id, self.session.operator, event.edit)
-            self.run_worker(self._finish(keeping))
+            self.run_worker(self._keep(event))
+
+    async def _keep(self, typed: Editor.Typed) -> None:
+        try:
+            await self.session.write(keep_unsaved, typed.ticket_id, self.session.operator, typed.edit)
+        except DeskError as error:
+            # Not a refusal, which would drop the words typed since.
+            self._status.tell(str(error), f"bold {style.BAD}")
 
     # The rest of the UI protocol
 
@@ -283,9 +290,9 @@ class Workbench(Screen[None]):
         self.tickets.search_for(query)
 
     def reveal_ticket(self) -> bool:
-        if self.has_class("-open") or not self.has_class("-narrow"):
+        if self._body.has_class("-open") or not self.has_class("-narrow"):
             return False
-        self.add_class("-open")
+        self._body.add_class("-open")
         self.set_focus(self.view, scroll_visible=False)
         return True
 
@@ -293,13 +300,13 @@ class Workbench(Screen[None]):
         return self._input.typed_at - self.view.reading_since >= READING_SECONDS
 
     def start_writing(self, writing: Writing, text: str, row: int) -> None:
-        self.add_class("-open", "-writing")
+        self._body.add_class("-open", "-writing")
         self.editor.begin(writing, text, row)
         self.view.show_editor()
         self.set_focus(self.editor)
 
     def stop_writing(self) -> None:
         self.editor.writing = None
-        self.remove_class("-writing").set_class(self.has_class("-narrow"), "-open")
+        self._body.remove_class("-writing").set_class(self.has_class("-narrow"), "-open")
         self.view.show_editor()
-        self.set_focus(self.view if self.has_class("-open") else self._inbox, scroll_visible=False)
+        self.set_focus(self.view if self._body.has_class("-open") else self._inbox, scroll_visible=False)

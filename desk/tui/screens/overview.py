@@ -70,7 +70,7 @@ class OverviewScreen(Screen[int | None]):
             self._questions(),
             id="figures",
         )
-        yield Footer(compact=True)
+        yield Footer()
 
     def _trends(self) -> list[Widget]:
         figures, days = self._figures, self._figures.days

@@ -19,9 +19,9 @@ _DIFF_STYLES = {"+": style.GOOD, "-": style.BAD}
 
 class ReplayScreen(Screen[None]):
     BINDINGS = [
+        Binding("tab", "app.focus_next", "scroll the step"),
         Binding("j,l,right", "step(1)", "forward"),
         Binding("k,left", "step(-1)", "back"),
-        Binding("tab", "app.focus_next", "scroll the step"),
         Binding("escape,q,h", "dismiss", "close"),
     ]
 
@@ -34,7 +34,7 @@ class ReplayScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield Container(self._list, self.detail, id="replay")
-        yield Footer(compact=True)
+        yield Footer()
 
     def action_step(self, by: int) -> None:
         self._list.highlighted = max(0, min((self._list.highlighted or 0) + by, len(self._steps) - 1))
