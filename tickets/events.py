@@ -9,6 +9,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from typing import ClassVar, Self
 
 from pydantic import BaseModel
@@ -208,6 +209,29 @@ class Rerouted(Event):
 @dataclass(frozen=True)
 class HandedBack(Event):
     pass
+
+
+@dataclass(frozen=True)
+class NotSensitive(Event):
+    """A person says that the ticket was stopped as sensitive by mistake. A hand-back follows."""
+
+
+class SpamCause(StrEnum):
+    PITCH = "pitch"
+    SERVER = "server"
+    BLOCKED = "blocked"
+    PERSON = "person"
+
+
+@dataclass(frozen=True)
+class MarkedSpam(Event):
+    cause: SpamCause
+    blocks_sender: bool
+
+
+@dataclass(frozen=True)
+class NotSpam(Event):
+    """Also lifts a block on the sender."""
 
 
 @dataclass(frozen=True)

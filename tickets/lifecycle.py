@@ -40,7 +40,7 @@ _WITH_A_PERSON = frozenset({Status.REVIEW, Status.ESCALATED})
 
 TRANSITIONS: dict[Move, tuple[frozenset[Status], Status]] = {
     Move.REOPEN: (_ANY, Status.NEW),
-    Move.PARK: (frozenset({Status.NEW}), Status.PARKED),
+    Move.PARK: (_ANY - {Status.SENDING}, Status.PARKED),
     Move.CLAIM: (frozenset({Status.NEW}), Status.WORKING),
     Move.RELEASE: (frozenset({Status.WORKING}), Status.NEW),
     Move.DRAFT: (frozenset({Status.WORKING}), Status.REVIEW),

@@ -61,6 +61,12 @@ def _outcome(fields: Fields) -> str:
     return f"Action {fields['action_id']} {outcomes.get(fields['state'], fields['state'])}"
 
 
+def _spam(fields: Fields) -> str:
+    causes = {"pitch": ": a sales pitch", "server": ": marked by the mail server", "blocked": ": a blocked sender"}
+    blocking = ", and blocked the sender" if fields["blocks_sender"] else ""
+    return f"Parked as spam{causes.get(fields['cause'], '')}{blocking}"
+
+
 def _verdict(fields: Fields) -> str:
     return "passed" if fields["passed"] else "failed"
 
@@ -89,6 +95,9 @@ TITLES: dict[str, Callable[[Fields], str]] = {
     "revision_requested": lambda f: "Asked for a revision",
     "rerouted": lambda f: f"Re-routed to {' + '.join(f['workers'])}",
     "handed_back": lambda f: "Handed back to the workers",
+    "not_sensitive": lambda f: "Not sensitive after all",
+    "marked_spam": _spam,
+    "not_spam": lambda f: "Brought back: not spam",
     "retried": lambda f: "Given to the workers again",
     "closed": lambda f: "Closed",
     "snoozed": lambda f: f"Snoozed until {f['until']}",

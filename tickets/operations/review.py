@@ -242,6 +242,18 @@ def hand_back(store: Store, ticket_id: int, actor: str) -> Ticket:
         return _cleared(store, ticket)
 
 
+def not_sensitive(store: Store, ticket_id: int, actor: str) -> Ticket:
+    """Hands the ticket back, and records that it was stopped by mistake."""
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        escalation = store.tickets.escalation(ticket)
+        # A ticket that was taken over keeps the category that it was stopped for.
+        if escalation is None or not (escalation.reason is Reason.SENSITIVE or escalation.category):
+            raise Refused(f"Ticket {ticket.id} was not stopped as sensitive.")
+        steps.change(store, ticket, actor, events.NotSensitive())
+        return hand_back(store, ticket_id, actor)
+
+
 def _answerable(store: Store, ticket_id: int) -> Ticket:
     ticket = steps.unmerged(store, ticket_id)
     if not ticket.last_message_id:

@@ -11,6 +11,7 @@ from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Priority
 from tickets.operations import filing, triage
+from tickets.operations import spam as parking
 from tickets.store import Store
 from tickets.util import clock, when
 from tickets.util.errors import Refused
@@ -28,6 +29,9 @@ class Changes:
     snooze_until: datetime | None
     wake: bool
     close: bool
+    spam: bool
+    block: bool
+    not_spam: bool
 
 
 @click.command("set")
@@ -40,6 +44,9 @@ class Changes:
 @click.option("--snooze", metavar="WHEN", help="Snooze until then: 2h, 3d, tomorrow, tue 9 or 2027-01-04.")
 @click.option("--wake", is_flag=True, help="End the snooze now.")
 @click.option("--close", is_flag=True, help="Close without a reply.")
+@click.option("--spam", is_flag=True, help="Park as spam.")
+@click.option("--block", is_flag=True, help="With --spam: park the sender's later mail too.")
+@click.option("--not-spam", is_flag=True, help="Bring back from spam, and unblock the sender.")
 def command(
     ticket_ids: tuple[int, ...],
     tag: tuple[str, ...],
@@ -50,15 +57,22 @@ def command(
     snooze: str | None,
     wake: bool,
     close: bool,
+    spam: bool,
+    block: bool,
+    not_spam: bool,
 ) -> None:
-    """Tag, assign, prioritise, snooze or close tickets. If one of them refuses, none changes."""
-    moves = sum([snooze is not None, wake, close])
+    """Tag, assign, prioritise, snooze, close or park tickets. If one of them refuses, none changes."""
+    moves = sum([snooze is not None, wake, close, spam, not_spam])
     if moves > 1:
-        raise click.UsageError("Give only one of --snooze, --wake and --close.")
+        raise click.UsageError("Give only one of --snooze, --wake, --close, --spam and --not-spam.")
+    if block and not spam:
+        raise click.UsageError("--block goes with --spam.")
     if not (moves or tag or untag or inbox) and assignee is None and priority is None:
         raise click.UsageError("Say what to change, as in --tag vip.")
     until = None if snooze is None else when.later(snooze, clock.now())
-    changes = Changes(_tag_names(tag), _tag_names(untag), assignee, priority, inbox, until, wake, close)
+    changes = Changes(
+        _tag_names(tag), _tag_names(untag), assignee, priority, inbox, until, wake, close, spam, block, not_spam
+    )
     home, ids, actor = current_home(), sorted(set(ticket_ids)), actors.login()
     with home.open() as store, store.transaction():
         for ticket_id in ids:
@@ -91,3 +105,7 @@ def _apply(home: Home, store: Store, ticket_id: int, actor: str, changes: Change
     # Closing what is closed is no fault, so that a script can be run twice.
     if changes.close and ticket.status is not Status.RESOLVED:
         triage.close(store, ticket_id, actor)
+    if changes.spam:
+        parking.mark(store, ticket_id, actor, block=changes.block)
+    if changes.not_spam:
+        parking.bring_back(store, ticket_id, actor)
