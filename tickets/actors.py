@@ -5,6 +5,8 @@ import pwd
 
 DESK = "desk:service"
 INTAKE = "desk:intake"
+INCIDENT = "ai:incident"
+"""Offers an incident's reply to a new report. That draft is no worker's, and counts in no worker's record."""
 RULES = "desk:rules"
 
 

@@ -196,6 +196,8 @@ class EvidenceKind(StrEnum):
     """One of the reply's own actions."""
     OUR_REPLY = "reply"
     TODAY = "today"
+    INCIDENT = "incident"
+    """What a person wrote for all the customers of an open incident."""
 
     @property
     def is_account_data(self) -> bool:

@@ -1,6 +1,6 @@
 """Everything an engine is given about a ticket."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agents.case.journal import CaseJournal
@@ -62,6 +62,10 @@ class Case:
     """The text of guidance.md."""
     files: Sequence[AttachedFile] = ()
     """The customer's images and PDFs that a model may be sent."""
+    open_incidents: Sequence[Evidence] = ()
+    """For a language model to weigh against every ask."""
+    incident_answers: Mapping[int, Evidence] = field(default_factory=dict)
+    """By ask: the reply of the incident that it reports."""
 
     @property
     def is_cleared(self) -> bool:

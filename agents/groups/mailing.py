@@ -82,7 +82,11 @@ def _search_model(config: AgentsConfig) -> Embed | None:
 
 def letter_for(config: AgentsConfig, ticket: Ticket, text: str) -> str:
     """Returns the text between this customer's greeting and their inbox's signature."""
-    return letter.letter(config, ticket, [text.replace("{name}", letter.first_name(ticket.customer_name))])
+    return letter.letter(config, ticket, [with_name(ticket, text)])
+
+
+def with_name(ticket: Ticket, text: str) -> str:
+    return text.replace("{name}", letter.first_name(ticket.customer_name))
 
 
 def _still_open(store: Store, ticket: Ticket, coverage: Coverage) -> list[str]:

@@ -16,6 +16,7 @@ from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import acting, background, checking, deciding, hand_in, planning, policy, review, revising, work
 from agents.supervisor.gate import Gate
+from agents.supervisor.known_incidents import IncidentStep
 from agents.tools.connectors.registry import Connectors
 from tickets.mail.conversation import open_request
 from tickets.models import Claim
@@ -64,18 +65,34 @@ class Supervisor:
                 meter=TicketMeter(store, claim, self._config.engine.budget, self._outage),
                 warnings=warnings,
             )
-            if self.engine.writes:
-                case = await background.added(store, self._resources, self._config.engine, case)
-            if not (self.engine.writes and revising.resume(store, case, state)):
-                state.adopt(await planning.plan(self.engine, self._resources, self._config.supervisor, case))
-            verdict = await self._solve(store, case, state)
-            draft = hand_in.reviewed_draft(case, state, verdict)
-            release = deciding.decide(self._config, store, case, state, draft)
-            hand_in.draft(store, claim, release)
+            await self._answer(store, claim, case, state)
         except (ClaimLost, StoreFault):
             raise
         except Exception as error:
             hand_in.escalation(store, claim, self._config, ticket, state, tools, warnings, error)
+
+    async def _answer(self, store: Store, claim: Claim, case: Case, state: WorkState) -> None:
+        """Takes a case that has passed the gate to its draft, or raises Escalate."""
+        incidents = IncidentStep(store, claim, self._resources, self._config)
+        incident = await incidents.reported(case)
+        has_reply = incidents.can_answer(case, incident)
+        if self.engine.writes:
+            case = await background.added(store, self._resources, self._config.engine, case)
+            case = incidents.with_open_incidents(case, incident)
+        if not (self.engine.writes and revising.resume(store, case, state)):
+            settings = self._config.supervisor
+            state.adopt(await planning.plan(self.engine, self._resources, settings, case, is_known_incident=has_reply))
+        # Only now, since the planner may have found the ticket sensitive.
+        if incident:
+            incidents.join(case, incident.id)
+        if incident and has_reply:
+            asks_more = await incidents.answer(case, state, incident)
+            if asks_more is None:
+                return
+            case = asks_more
+        verdict = await self._solve(store, case, state)
+        draft = incidents.noted(case, hand_in.reviewed_draft(case, state, verdict))
+        hand_in.draft(store, claim, deciding.decide(self._config, store, case, state, draft))
 
     async def _solve(self, store: Store, case: Case, state: WorkState) -> Verdict:
         """Repeats work, review and check until a reply passes, and returns the verdict that holds it."""

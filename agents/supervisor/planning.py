@@ -13,7 +13,9 @@ from tickets.events import Content
 from tickets.models import About, Reason
 
 
-async def plan(engine: Engine, resources: Resources, settings: SupervisorSettings, case: Case) -> Plan:
+async def plan(
+    engine: Engine, resources: Resources, settings: SupervisorSettings, case: Case, *, is_known_incident: bool
+) -> Plan:
     """Returns a plan that is fit to run, or raises Escalate. Either way the plan is journalled."""
     planned = await engine.plan(case)
     stop = None
@@ -24,6 +26,9 @@ async def plan(engine: Engine, resources: Resources, settings: SupervisorSetting
         planned = _as_a_rule_says(case, planned)
     elif case.guidance.workers or case.is_cleared:
         planned = _as_a_person_wants(case, planned)
+    elif is_known_incident and planned.concern in (Concern.NONE, Concern.NOVEL):
+        # The reply is written already, so it hardly matters whose ticket this is.
+        planned = assigned(planned, _likeliest(case, planned), case.request)
     elif policy.is_doubtful(planned, settings):
         if covered := await _in_scope(resources, case, planned):
             planned = covered
@@ -61,12 +66,16 @@ def _as_a_person_wants(case: Case, planned: Plan) -> Plan:
     return planned if planned.tasks else assigned(planned, case.routing.workers, case.request)
 
 
+def _likeliest(case: Case, planned: Plan) -> list[str]:
+    return [name for name in planned.workers if name in case.workers] or case.routing.workers
+
+
 async def _in_scope(resources: Resources, case: Case, planned: Plan) -> Plan | None:
     """Returns a plan for a doubtful request that the desk's own help centre or procedures cover.
 
     The router cannot know every company's products; the company's help centre does.
     """
-    guess = [name for name in planned.workers if name in case.workers] or case.routing.workers
+    guess = _likeliest(case, planned)
     worker = await asyncio.to_thread(resources.worker_in_scope, case.request, guess[0])
     if worker is None:
         return None

@@ -11,7 +11,7 @@ from tickets.mail.conversation import strangers, unanswered
 from tickets.models import About, Draft, EvidenceKind, Reason
 from tickets.util.text import count, one_line
 
-_PUBLIC = (EvidenceKind.ARTICLE, EvidenceKind.PROCEDURE)
+_PUBLIC = (EvidenceKind.ARTICLE, EvidenceKind.PROCEDURE, EvidenceKind.INCIDENT)
 # Two machines could otherwise answer each other for ever.
 _MOST_REPLIES_ALONE = 3
 _CONCERNS = {

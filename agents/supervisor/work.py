@@ -67,7 +67,10 @@ async def _assignment(case: Case, state: WorkState, task: Task) -> Assignment:
     for ask in asks:
         # A lone ask is searched with the whole request, whose details a quote would leave out.
         text = case.request if len(state.plan.asks) == 1 else ask.quote
-        evidence[ask.id] = await case.tools.beforehand(worker, text, case.request, hint, rejected)
+        found = await case.tools.beforehand(worker, text, case.request, hint, rejected)
+        reported = case.incident_answers.get(ask.id)
+        incidents = [reported] if reported else case.open_incidents
+        evidence[ask.id] = [*(incident for incident in incidents if incident.id not in rejected), *found]
     return Assignment(
         worker=worker,
         asks=asks,

@@ -24,7 +24,7 @@ _STATES = {
 
 def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
     escalation = store.tickets.escalation(ticket) if ticket.status == "escalated" else None
-    draft = store.drafts.current(ticket)
+    draft, incident = store.drafts.current(ticket), store.incidents.of_ticket(ticket.id)
     actions = [action(*pair) for pair in acting.progress(store, ticket, draft)] if draft else []
     return {
         "id": ticket.id,
@@ -32,6 +32,7 @@ def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
         "customer": ticket.customer or None,
         "status": ticket.status,
         "inbox": ticket.inbox,
+        "incident": incident and incident.id,
         "workers": ticket.workers,
         "confidence": ticket.confidence,
         "escalation": escalation and escalation.model_dump(include={"reason", "detail", "quote", "category"}),

@@ -7,7 +7,19 @@ from datetime import timedelta
 from tickets import actors, events
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.models import About, Approval, ApprovalState, Direction, Draft, Evidence, Item, Mail, Reason, Ticket
+from tickets.models import (
+    About,
+    Approval,
+    ApprovalState,
+    Direction,
+    Draft,
+    Evidence,
+    EvidenceKind,
+    Item,
+    Mail,
+    Reason,
+    Ticket,
+)
 from tickets.operations import incidents, review, steps
 from tickets.store import Store
 from tickets.store.incidents import Incident, IncidentState
@@ -39,7 +51,7 @@ class Letter:
 def evidence(incident_id: int, text: str) -> Evidence:
     """Returns an incident's reply as what a draft rests on."""
     name = f"incident:{incident_id}"
-    return Evidence(id=name, kind="incident", source=name, title=f"Incident {incident_id}", text=text)
+    return Evidence(id=name, kind=EvidenceKind.INCIDENT, source=name, title=f"Incident {incident_id}", text=text)
 
 
 def draft(incident_id: int, text: str, letter: str) -> Draft:
@@ -49,7 +61,7 @@ def draft(incident_id: int, text: str, letter: str) -> Draft:
     return Draft(text=letter, checklist=[item], evidence=[source])
 
 
-def _cites(cited_by: Draft | None, incident_id: int) -> bool:
+def cites(cited_by: Draft | None, incident_id: int) -> bool:
     name = evidence(incident_id, "").id
     return cited_by is not None and any(name in item.evidence for item in cited_by.checklist)
 
@@ -57,7 +69,7 @@ def _cites(cited_by: Draft | None, incident_id: int) -> bool:
 def told_by(store: Store, incident_id: int, ticket_id: int) -> Approval | None:
     """Returns the latest reply, gone or going, that tells the ticket's customer of the incident."""
     for approval_id, version in store.incidents.approvals_with_drafts(ticket_id):
-        if _cites(store.drafts.get(ticket_id, version), incident_id):
+        if cites(store.drafts.get(ticket_id, version), incident_id):
             return store.approvals.get(approval_id)
     return None
 
@@ -162,7 +174,7 @@ def _approve(store: Store, incident_id: int, actor: str, text: str, letter: Lett
 def _flag_outdated_drafts(store: Store, incident: Incident, actor: str) -> None:
     for ticket in store.incidents.tickets(incident.id):
         waiting = store.drafts.current(ticket)
-        if waiting and _cites(waiting, incident.id) and ticket.status is not Status.SENDING:
+        if waiting and cites(waiting, incident.id) and ticket.status is not Status.SENDING:
             warning = f"Incident {incident.id} was marked as resolved after this was drafted."
             steps.add_draft(store, ticket, actor, _copy(waiting).warned(About.TEXT, warning))
 

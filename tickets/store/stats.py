@@ -98,7 +98,10 @@ _REPLIES_BY_PERSON = f"""
     WHERE kind = 'sent' AND {_DURING} AND NOT instr(approver, ':') GROUP BY approver
 """
 
-_OFFERED = f"kind = 'drafted' AND {_DURING} AND json_extract(body, '$.status') = 'review'"
+_OFFERED = f"""
+    kind = 'drafted' AND {_DURING} AND json_extract(body, '$.status') = 'review'
+    AND json_extract(body, '$.actor') != '{actors.INCIDENT}'
+"""
 
 # Unless the draft itself was sent, the first thing to displace it decides. A new message or a merge says nothing of it.
 _FATES = f"""

@@ -35,7 +35,8 @@ class Answerer:
         answers, actions = [], []
         for ask in self.assignment.asks:
             found = self.assignment.evidence[ask.id]
-            source = await self._unchallenged(ask) or self._clear(found) or await self._in_context(ask, found)
+            source = _reported_incident(found) or await self._unchallenged(ask) or self._clear(found)
+            source = source or await self._in_context(ask, found)
             why = self._spent(source) if source else _why_not(found)
             if source is None or why:
                 nearest = [evidence.id for evidence in found if evidence.kind == EvidenceKind.ARTICLE]
@@ -121,6 +122,13 @@ class Answerer:
         nearest = max(likeness(embed, feedback, quote) for quote in self._quotes())
         is_alone = len(self._quotes()) == 1
         return not is_alone and nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER
+
+
+def _reported_incident(found: list[Evidence]) -> Evidence | None:
+    """Returns the reply of the incident that the ask reports. Only a procedure that acts comes before it."""
+    if any(evidence.action and evidence.confident for evidence in found):
+        return None
+    return next((evidence for evidence in found if evidence.kind == EvidenceKind.INCIDENT), None)
 
 
 def _why_not(found: list[Evidence]) -> str:
