@@ -42,7 +42,7 @@ def _team_spoke_last(mails: list[Mail]) -> bool:
     return not public or spoken[-1:] == [Direction.OUT]
 
 
-def _objects(record: Record, key: str) -> list[Record]:
+def objects_in(record: Record, key: str) -> list[Record]:
     found = record.get(key) or []
     if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
         raise DeskError(f"Its {key} are not a list of JSON objects.")
@@ -54,11 +54,11 @@ def _texts(record: Record, key: str) -> list[str]:
     return [text(item, key) for item in (found if isinstance(found, list) else [found])]
 
 
-def _addresses(record: Record, key: str) -> list[str]:
+def addresses_in(record: Record, key: str) -> list[str]:
     return [address for given in _texts(record, key) if (address := fields.person(given)[1])]
 
 
-def _inside(record: object, *keys: str) -> Any:
+def inside(record: object, *keys: str) -> Any:
     found: Any = record
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
@@ -69,7 +69,7 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
     ticket = reader.of(record)
     customer_name, customer = fields.person(ticket["from"])
     said: list[MailAndFiles] = []
-    for message in _objects(record, "messages"):
+    for message in objects_in(record, "messages"):
         given, direction = reader.of(message), text(message.get("direction", "in"), "direction").lower()
         if direction not in list(Direction):
             raise DeskError(f"A message's direction is {direction[:30]!r}, not in, out or note.")
@@ -78,7 +78,7 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
         reply_to = fields.person(message.get("reply_to"))[1]
         if inbound and not said and customer.lower() not in ("", (reply_to or sender).lower()):
             reply_to = customer
-        kept = [attached for attached in _objects(message, "attachments") if "data" in attached]
+        kept = [attached for attached in objects_in(message, "attachments") if "data" in attached]
         files = [_from_base64(attached["data"]) for attached in kept]
         new, whole = fields.message_text(given["body"]), fields.message_text(message.get("full_text"))
         automated = message.get("automated")
@@ -90,8 +90,8 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
             sender=sender,
             sender_name=text(given["name"], "name") or name,
             reply_to=reply_to,
-            to=_addresses(message, "to") or ([customer] if customer and not inbound else []),
-            cc=_addresses(message, "cc"),
+            to=addresses_in(message, "to") or ([customer] if customer and not inbound else []),
+            cc=addresses_in(message, "cc"),
             subject=text(given["subject"] or ticket["subject"], "subject"),
             date=reader.date(given["date"]),
             text=new,
@@ -134,18 +134,18 @@ def _has_comments(record: Record) -> bool:
 
 def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arrival]:
     ticket = reader.of(record)
-    origin = fields.person(_inside(record, "via", "source", "from"))
+    origin = fields.person(inside(record, "via", "source", "from"))
     if desk.is_ours(origin[1]):  # The team began it.
-        origin = fields.person(_inside(record, "via", "source", "to"))
+        origin = fields.person(inside(record, "via", "source", "to"))
     name, customer = max(fields.person(ticket["from"]), origin, key=lambda who: bool(who[1]))
-    requester_id = record.get("requester_id") or _inside(record, "requester", "id")
+    requester_id = record.get("requester_id") or inside(record, "requester", "id")
     description = {"body": ticket["body"], "created_at": ticket["date"], "author_id": requester_id}
-    comments = _objects(record, "comments") or [description]
+    comments = objects_in(record, "comments") or [description]
     sides, subject = _sides(record, comments), text(ticket["subject"], "subject")
     said: list[MailAndFiles] = []
     for comment in comments:
-        writer_name, writer = fields.person(comment.get("author") or _inside(comment, "via", "source", "from"))
-        author_id = comment.get("author_id") or _inside(comment, "author", "id")
+        writer_name, writer = fields.person(comment.get("author") or inside(comment, "via", "source", "from"))
+        author_id = comment.get("author_id") or inside(comment, "author", "id")
         side = _side_by_role(comment.get("author")) or sides.get(str(author_id))
         if requester_id is None and not said and side is not Direction.OUT:
             requester_id = author_id
@@ -184,24 +184,24 @@ def from_zendesk(record: Record, reader: Fields, desk: DeskSettings) -> list[Arr
 def _sides(record: Record, comments: list[Record]) -> dict[str, Direction]:
     """Which side each user is on, by id, as far as the ticket says. Agents can be copied in too, so a role decides."""
     sides = dict.fromkeys([*_texts(record, "collaborator_ids"), *_texts(record, "email_cc_ids")], Direction.IN)
-    if assignee_id := record.get("assignee_id") or _inside(record, "assignee", "id"):
+    if assignee_id := record.get("assignee_id") or inside(record, "assignee", "id"):
         sides[str(assignee_id)] = Direction.OUT
     copied = record["collaborator"] if isinstance(record.get("collaborator"), list) else []
     for user in (record.get("submitter"), *copied, *(comment.get("author") for comment in comments)):
-        if (side := _side_by_role(user)) and (user_id := _inside(user, "id")):
+        if (side := _side_by_role(user)) and (user_id := inside(user, "id")):
             sides[str(user_id)] = side
     return sides
 
 
 def _side_by_role(user: object) -> Direction | None:
-    return _ROLES.get(str(_inside(user, "role")))
+    return _ROLES.get(str(inside(user, "role")))
 
 
 def _side_by_route(comment: Record, customer: str, desk: DeskSettings) -> Direction:
     """Someone whom the ticket does not describe is an agent, unless they mailed the desk from outside."""
-    sender, to = (fields.person(_inside(comment, "via", "source", end))[1].lower() for end in ("from", "to"))
+    sender, to = (fields.person(inside(comment, "via", "source", end))[1].lower() for end in ("from", "to"))
     # Zendesk's own address for the desk need not be among our aliases.
-    is_to_us = desk.is_ours(to) or (_inside(comment, "via", "channel") == "email" and to != customer.lower())
+    is_to_us = desk.is_ours(to) or (inside(comment, "via", "channel") == "email" and to != customer.lower())
     # Agents can answer by mail as well.
     is_from_us = desk.is_ours(sender) or domain(sender) == domain(desk.address) != domain(customer)
     return Direction.IN if sender and is_to_us and not is_from_us else Direction.OUT
@@ -214,6 +214,6 @@ def _comment_text(comment: Record) -> str:
     # The export links to its attachments and does not hold them.
     links = [
         f"[Attached in Zendesk: {' '.join(text(file.get(key), key) for key in ('file_name', 'content_url')).strip()}]"
-        for file in _objects(comment, "attachments")
+        for file in objects_in(comment, "attachments")
     ]
     return "\n".join([fields.message_text(written), *links]).strip()

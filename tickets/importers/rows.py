@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tickets.importers import conversations, fields, objects, tables
+from tickets.importers import conversations, fields, help_scout, intercom, objects, tables
 from tickets.importers.base import Readings, Rejection, Source, rereadable
 from tickets.importers.fields import Fields, Record, text
 from tickets.models import Arrival, Direction, Mail
@@ -19,12 +19,6 @@ _ROWS_SAMPLED = 20
 _EMPTY_LISTS: dict[str, Any] = {name: [] for name in ("to", "cc", "references", "authentication", "attachments")}
 """Left out, each would be deep-copied from its default, which takes longer than reading the row."""
 _COMMENT_COLUMN = re.compile(r"comments?(?:_\d+)?")
-_OTHER_DESKS = {
-    "conversation_parts": "Intercom",
-    "_embedded": "Help Scout",
-    "primaryCustomer": "Help Scout",
-    "fr_due_by": "Freshdesk's API",
-}
 
 
 def read_json_lines(path: Path) -> Readings:
@@ -44,16 +38,25 @@ def read_json(source: Source) -> Readings:
             yield found
             continue
         line, record = found
-        if not _OTHER_DESKS.keys().isdisjoint(record) and "body" not in source.options.columns:
-            other = next(name for key, name in _OTHER_DESKS.items() if key in record)
+        if "fr_due_by" in record and "body" not in source.options.columns:
             raise DeskError(
-                f"It looks like an export from {other}, which desk cannot read; import the mailbox as mbox, "
+                "It looks like an export from Freshdesk's API, which desk cannot read; import the mailbox as mbox, "
                 "or a CSV with from, subject, body and date columns."
             )
-        try:
-            yield from _from_object(record, reader, source.options.desk, users)
-        except DeskError as error:
-            yield Rejection(source.where(line), str(error))
+        for ticket in _tickets_in(source, record):
+            try:
+                yield from _from_object(ticket, reader, source.options.desk, users)
+            except DeskError as error:
+                yield Rejection(source.where(line), str(error))
+
+
+def _tickets_in(source: Source, record: Record) -> list[Record]:
+    """Returns the record itself, or its conversations if it is a page of Help Scout's."""
+    page = help_scout.page_of(record)
+    if page is None:
+        return [record]
+    source.has_next_page = bool(conversations.inside(record, "_links", "next"))
+    return page
 
 
 def _from_object(record: Record, reader: Fields, desk: DeskSettings, users: Callable[[], Record]) -> list[Arrival]:
@@ -61,6 +64,10 @@ def _from_object(record: Record, reader: Fields, desk: DeskSettings, users: Call
         record = record["ticket"]
     if isinstance(record.get("messages"), list) and record["messages"]:
         return conversations.from_desk(record, reader)
+    if help_scout.is_conversation(record):
+        return help_scout.read(record, reader)
+    if intercom.is_conversation(record):
+        return intercom.read(record, reader)
     if conversations.is_zendesk(record):
         if "requester_id" in record and not record.get("requester"):
             record = {**record, "requester": users().get(str(record["requester_id"]))}

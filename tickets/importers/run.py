@@ -4,14 +4,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tickets.importers import formats, mails
 from tickets.importers.base import Options, Readings, Rejection, Source, rereadable
 from tickets.importers.dates import Order
-from tickets.models import Arrival
+from tickets.models import DEFAULT_INBOX, Arrival
 from tickets.operations import intake
 from tickets.operations.intake import Receipt
 from tickets.operations.outlines import Outlines
@@ -49,12 +49,14 @@ def import_paths(
     paths: Iterable[Path],
     *,
     history: bool = False,
+    inbox: str = DEFAULT_INBOX,
     columns: dict[str, str] | None = None,
     date_order: Order | None = None,
     progress: Progress = lambda done: None,
 ) -> Report:
     """Commits as it goes. What is stored already counts as a duplicate, so an interrupted import can be run again."""
-    writer = _Writer(store, settings, history)
+    settings.require_inbox(inbox)
+    writer = _Writer(store, settings, history, inbox)
     reader = _FileReader(Options(settings, columns or {}, date_order))
     for batch in _batches(reading for path in paths for reading in reader.read(path)):
         writer.write(batch)
@@ -70,12 +72,13 @@ def import_paths(
 class _Writer:
     """Stores what was read, in transactions so short that operators and the service can write in between."""
 
-    def __init__(self, store: Store, settings: DeskSettings, history: bool) -> None:
+    def __init__(self, store: Store, settings: DeskSettings, history: bool, inbox: str) -> None:
         self.report = Report()
         self.unlisted = 0
         self._store = store
         self._settings = settings
         self._history = history
+        self._inbox = inbox
         self._outlines = Outlines(store)
         self._head = store.journal.head()
 
@@ -101,6 +104,8 @@ class _Writer:
     def _take(self, reading: Arrival | Rejection) -> None:
         report = self.report
         if isinstance(reading, Arrival):
+            if reading.inbox != self._inbox:
+                reading = replace(reading, inbox=self._inbox)
             receipt = intake.receive(
                 self._store, self._settings, reading, imported=True, history=self._history, outlines=self._outlines
             )

@@ -40,10 +40,17 @@ def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str
     help="The column that holds id, from, name, subject, body, date, time, status, reply or note. FIELD= reads none.",
 )
 @click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Whether 01/02/2026 has the day or the month first.")
+@click.option("--inbox", default="default", metavar="NAME", help="The inbox for whatever is not addressed to one.")
 @click.option("--dry-run", is_flag=True, help="Say what would be imported, and store nothing.")
 @json_option
 def command(
-    paths: tuple[Path, ...], history: bool, columns: dict[str, str], dates: "Order | None", dry_run: bool, as_json: bool
+    paths: tuple[Path, ...],
+    history: bool,
+    columns: dict[str, str],
+    dates: "Order | None",
+    inbox: str,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Take in mail (.eml, mbox, Maildir) and tickets (CSV, JSON). Importing twice adds nothing."""
     from tqdm import tqdm
@@ -63,6 +70,7 @@ def command(
                 home.config.desk,
                 paths,
                 history=history,
+                inbox=inbox,
                 columns=columns,
                 date_order=dates,
                 progress=lambda done: bar.update(done - bar.n),

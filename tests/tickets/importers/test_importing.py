@@ -538,7 +538,6 @@ def test_a_mail_programs_folder_of_mbox_files(desk, tmp_path):
         ("a.pst", b"!BDN", "export the mail as mbox"),
         ("a.pdf", b"%PDF-1.7", "export mail as mbox"),
         ("a.csv", "Id,Requester,Requester email,Subject,Status\n1,Ana,a@example.org,Hi,Open\n", "its JSON export"),
-        ("a.json", '[{"title": "Hi", "conversation_parts": {}}]', "Intercom"),
         ("a.json", '[{"description": "Hi", "requester_id": 9, "fr_due_by": null}]', "Freshdesk's API"),
         ("a.csv", "a@example.org,Text\nb@example.org,Hello\n", "has no header"),
         ("a.csv", "Wer,Was\na@example.org,Hallo\n", "--map body=COLUMN"),
