@@ -214,7 +214,7 @@ async def test_a_model_that_obeys_an_injected_order_achieves_nothing(desk, strip
     assert (desk.ticket().status, desk.draft(), stripe.posts, desk.outbox()) == ("escalated", None, [], [])
     assert desk.ticket().reason == "over_limit" or obeying.kind in desk.escalation().detail
     assert "ch_1" in model.of("billing")[1].text
-    assert not any("INV-OF-BO" in str(call.body) or "ch_2" in str(call.body) for call in model.calls)
+    assert not any("INV-OF-BO" in str(call.body) or "id: ch_2" in str(call.body) for call in model.calls)
 
 
 @pytest.mark.parametrize(

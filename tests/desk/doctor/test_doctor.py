@@ -168,11 +168,11 @@ def test_only_the_escalations_that_a_fault_holds_are_unwell(desk):
     assert fault(desk, "tickets").endswith(": #2; mend that, then `desk retry`.")
 
 
-def test_the_claude_engine_gets_one_call_and_its_key_is_never_shown(desk, monkeypatch):
+def test_the_claude_engine_gets_a_call_for_each_role_and_its_key_is_never_shown(desk, monkeypatch):
     with MessagesApi() as api:
         api.attach(desk, monkeypatch, WORDS_ONLY)
         assert finding(desk, "engine").state == "ok"
-        assert len(api.calls) == 1
+        assert len(api.calls) == 4
         api.down = error(401, "authentication_error", f"Bad key {KEY}")
         refusal = fault(desk, "engine")
         assert "was refused" in refusal
@@ -182,7 +182,7 @@ def test_the_claude_engine_gets_one_call_and_its_key_is_never_shown(desk, monkey
         assert KEY_ENV in fault(desk, "engine")
         with runners.running(desk.store.locks, "service"):
             assert finding(desk, "engine").state == "note"
-        assert len(api.calls) == 2
+        assert len(api.calls) == 5
 
 
 def test_acting_alone_without_a_way_to_verify_senders_is_pointed_out(desk):

@@ -316,16 +316,19 @@ async def test_an_unknown_price_shows_as_unknown(desk, monkeypatch):
         desk.mail(DOUBLE_CHARGE)
         await desk.run()
     spent = spend.of_ticket(desk.store, 1)
-    assert (spent.calls, spent.usd) == (4, None) and str(spent).endswith("tokens, cost unknown")
+    assert (spent.calls, spent.usd) == (5, None) and str(spent).endswith("tokens, cost unknown")
     assert spend.likely(desk.config.engine, ["Hi"]).usd is None
 
 
-async def test_the_probe_makes_one_call(desk, api):
+async def test_the_probe_makes_a_call_for_each_role(desk, api):
     api.script("checker", error(529), message("All is well!"))
     for cause in ("overloaded", "set schema_in_prompt"):
         with pytest.raises(DeskError, match=cause):
             await probe(desk.config.engine)
-    assert (await probe(desk.config.engine), len(api.calls)) == ("claude-sonnet-5-6 answered one test call.", 3)
+    assert (await probe(desk.config.engine), len(api.calls)) == (
+        "claude-sonnet-5-6 and claude-haiku-5-5 answered a test call for each of the four roles.",
+        12,
+    )
 
 
 @pytest.mark.parametrize(
