@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, closing
 
 from textual import events
 from textual.keys import _character_to_key, key_to_character
+from textual.widgets import Footer
 
 from desk.session import Session
 from desk.tui.app import DeskApp
@@ -42,6 +43,14 @@ class Operator:
             if self.app.call_later(handled.set):
                 await handled.wait()
                 await self.app.input.drain()
+                # Textual's footer is built a frame after the rest.
+                await self.app.input.drain()
+                while any(not self._is_drawn(footer) for footer in self.app.screen.query(Footer)):
+                    await self.app.input.drain()
+
+    @staticmethod
+    def _is_drawn(footer):
+        return footer.children and footer.children[0].size
 
     async def burst(self, *keys):
         """All the keys arrive at once, as in one packet."""
