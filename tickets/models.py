@@ -87,6 +87,8 @@ class Mail(Model):
     """Its Authentication-Results headers, topmost first. Anyone can write one: check whose it is."""
     automated: bool = False
     bounce: bool = False
+    spam: bool = False
+    """The mail server marked it as spam."""
     attachments: list[Attachment] = []
 
     @property
@@ -301,6 +303,10 @@ class StoredDraft(Draft):
     author: str
 
 
+_GRAVITY = {"self_harm": 4, "safety": 3, "security": 2}
+_CERTAIN = 0.9
+
+
 class Escalation(Casework):
     reason: Reason
     detail: str
@@ -308,14 +314,17 @@ class Escalation(Casework):
     """The customer's words that caused it."""
     category: str = ""
     """Which kind of sensitive."""
+    certainty: float = 1.0
+    """The gate's chance that it is sensitive."""
     tried: list[str] = []
     waits_for: list[str] = []
     """The files and connectors that it lacked. When one is mended, the ticket goes back to the workers."""
 
     @property
     def severity(self) -> int:
+        """Orders the pane: from 2 up it is sensitive, the graver kinds first, and within a kind the certain cases."""
         if self.reason is Reason.SENSITIVE:
-            return 3 if self.category == "self_harm" else 2
+            return 2 * _GRAVITY.get(self.category, 1) + (self.certainty >= _CERTAIN)
         promise_at_risk = (Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED, Reason.ASKED_FOR_HUMAN)
         return int(self.reason in promise_at_risk)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tickets.models import Action, ActionState, ConnectorKind, Message, StoredAction, Ticket
-from tickets.operations import acting
+from tickets.operations import acting, spam
 from tickets.store import Store
 from tickets.util import clock
 
@@ -37,6 +37,7 @@ def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
         "confidence": ticket.confidence,
         "escalation": escalation and escalation.model_dump(include={"reason", "detail", "quote", "category"}),
         "draft": draft and draft.model_dump(include={"version", "text", "sources", "warnings"}) | {"actions": actions},
+        "parked": spam.why_parked(store, ticket),
         "created_at": clock.iso(ticket.created_at),
         "due_at": clock.iso(ticket.due_at),
         "priority": ticket.priority.name.lower(),
@@ -58,7 +59,7 @@ def _message(message: Message) -> dict[str, Any]:
         "direction": message.direction,
         "from": message.sender or None,
         "date": clock.iso(message.date),
-        "automated": message.automated,
+        "automated": message.automated or message.spam,
         "text": message.text,
         "full_text": message.full_text or message.text,
         "attachments": [attachment.model_dump() for attachment in message.attachments],

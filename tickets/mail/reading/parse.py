@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from tickets.mail.reading import automated, body, headers, mime, quotes, subjects
+from tickets.mail.reading import automated, body, headers, mime, quotes, spam_marks, subjects
 from tickets.mail.reading.mime import Part
 from tickets.models import Arrival, Attachment, Mail
 from tickets.settings import DeskSettings
@@ -38,6 +38,7 @@ def parse(raw: bytes, desk: DeskSettings | None = None) -> Arrival:
         "references": references,
         "automated": bounce or automated.is_automated(message, mail.subject, mail.answer_to, desk),
         "bounce": bounce,
+        "spam": spam_marks.is_marked(message),
         "attachments": [attachment for attachment, _ in content.files],
     }
     return Arrival(
