@@ -49,9 +49,14 @@ class Home:
             raise DeskError(f"There is no desk in {self.path}; make one with `desk init`, or try `desk demo`.")
         return Store(self.database)
 
-    def create(self, settings: str, group: str | None = None) -> None:
+    def check_can_create(self, group: str | None) -> None:
         if self.exists():
             raise DeskError(f"There is already a desk in {self.path}, and it was left as it is.")
+        if group:
+            _group_id(group)
+
+    def create(self, settings: str, group: str | None = None) -> None:
+        self.check_can_create(group)
         group_id = _group_id(group) if group else None
         self.path.mkdir(parents=True, exist_ok=True)
         if group_id is not None:

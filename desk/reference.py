@@ -1,7 +1,7 @@
 """Writes the settings out from their models: as a commented desk.toml, and as the manual's page."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import get_args, get_origin
 
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from desk.config import Config
 from tickets.mail.settings import InboxSettings
+from tickets.settings import DeskSettings
 
 Table = tuple[str, dict[str, FieldInfo]]
 
@@ -41,13 +42,20 @@ def _description(field: FieldInfo) -> str:
     return " ".join((field.description or "").split())
 
 
-def commented_settings() -> str:
+def commented_settings(chosen: Mapping[str, Mapping[str, object]] | None = None) -> str:
+    """Returns a desk.toml in which all is commented out but the chosen values, which are given by table and key."""
+    defaults = DeskSettings()
+    chosen = {"desk": {"address": defaults.address, "name": defaults.name}, **(chosen or {})}
     lines = ["# Every setting has a default. To change one, remove the # before it and before its [table]."]
     for path, keys in tables():
-        lines += ["", "[desk]" if path == "desk" else f"# [{path}]"]
+        values = chosen.get(path, {})
+        lines += ["", f"[{path}]" if values else f"# [{path}]"]
         for name, field in keys.items():
-            mark = "" if path == "desk" and name in ("address", "name") else "# "
-            lines += [f"## {_description(field)}", f"{mark}{name} = {_default(field) or '...'}"]
+            lines.append(f"## {_description(field)}")
+            if name in values:
+                lines.append(f"{name} = {json.dumps(values[name], ensure_ascii=False)}")
+            else:
+                lines.append(f"# {name} = {_default(field) or '...'}")
     return "\n".join(lines) + "\n"
 
 

@@ -10,8 +10,11 @@ from desk.doctor import record, resources
 from desk.doctor.findings import Finding, Note, State, examine
 from desk.doctor.help_centre import help_centre
 from desk.home import Home
+from desk.service.rules import load as load_rules
+from tickets import rules
 from tickets.mail.transport import health
 from tickets.models import DEFAULT_INBOX
+from tickets.util.text import count
 
 
 def checkup(home: Home) -> Iterator[Finding]:
@@ -42,6 +45,8 @@ def _resources(home: Home) -> Iterator[Finding]:
     yield (records := examine("records", partial(resources.records, home)))
     if State.FAULT not in (workers.state, records.state):
         yield examine("procedures", partial(resources.procedures, home))
+    if (home.path / rules.FILE).exists():
+        yield examine("rules", lambda: f"{count(len(load_rules(home)), 'rule')}.")
     yield examine("help centre", partial(help_centre, home))
     yield examine("search model", partial(resources.search_model, home))
 

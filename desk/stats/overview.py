@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from datetime import date, datetime, time, timedelta
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta, tzinfo
 from math import ceil
 from statistics import median
-from zoneinfo import ZoneInfo
 
 from agents.settings.supervisor import WorkerSettings
 from desk.config import Config
@@ -23,6 +23,7 @@ from desk.stats.figures import (
 from tickets.store import Store, stats
 from tickets.store.stats import BACKLOG, Fate, Span, TicketFacts, Usage
 from tickets.util import clock
+from tickets.util.hours import BusinessHours
 
 
 def overview(store: Store, config: Config, days: int = 30) -> Overview:
@@ -31,11 +32,12 @@ def overview(store: Store, config: Config, days: int = 30) -> Overview:
     It takes time in proportion to the work done in those days, so a screen calls it in a thread.
     """
     now = clock.now()
-    zone = ZoneInfo(config.desk.time_zone) if config.desk.time_zone else None
+    hours = config.desk.business_hours
+    zone = hours.zone
     dates = [now.astimezone(zone).date() - timedelta(days=ago) for ago in reversed(range(days))]
     with store.snapshot():
         window = _span(store, dates[0], dates[-1], zone)
-        tickets = window.tickets()
+        tickets = [_in_business_hours(ticket, hours) for ticket in window.tickets()]
         by_day = _by_day(tickets, dates, zone)
         counts = store.tickets.counts()
         waiting = {status: counts[status] for status in BACKLOG}
@@ -69,12 +71,21 @@ def overview(store: Store, config: Config, days: int = 30) -> Overview:
         )
 
 
-def _span(store: Store, first: date, last: date, zone: ZoneInfo | None) -> Span:
+def _in_business_hours(ticket: TicketFacts, hours: BusinessHours) -> TicketFacts:
+    """Returns the facts with the wait for a first reply counted in working time only."""
+    if ticket.first_reply_seconds is None or hours.is_always_open:
+        return ticket
+    opened = clock.from_epoch(ticket.created_at)
+    waited = hours.between(opened, opened + timedelta(seconds=ticket.first_reply_seconds))
+    return replace(ticket, first_reply_seconds=waited.total_seconds())
+
+
+def _span(store: Store, first: date, last: date, zone: tzinfo | None) -> Span:
     start, end = (datetime.combine(day, time(), zone).astimezone() for day in (first, last + timedelta(days=1)))
     return Span(store, start, end)
 
 
-def _by_day(tickets: list[TicketFacts], dates: list[date], zone: ZoneInfo | None) -> dict[date, list[TicketFacts]]:
+def _by_day(tickets: list[TicketFacts], dates: list[date], zone: tzinfo | None) -> dict[date, list[TicketFacts]]:
     days: dict[date, list[TicketFacts]] = {day: [] for day in dates}
     for ticket in tickets:
         days[datetime.fromtimestamp(ticket.created_at, zone).date()].append(ticket)

@@ -7,7 +7,7 @@ from tickets import actors, events
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.models import Direction, Escalation, Mail, Priority, Reason, Ticket
-from tickets.operations import steps
+from tickets.operations import filing, steps
 from tickets.store import Store
 from tickets.util import clock
 from tickets.util.errors import Refused
@@ -70,6 +70,8 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
                 "One of these tickets has a failed mail, a failed action or a follow-up; settle that first, then merge."
             )
         survivor = _inherit_triage(store, source, survivor, actor)
+        if source.last_message_id > survivor.last_message_id:
+            survivor = filing.file(store, survivor, actor, source.inbox)  # A reply answers the latest message.
         merged = events.Merged(source.id, survivor.id)
         closing = None if source.status is Status.RESOLVED else Move.CLOSE
         steps.change(store, source, actor, merged, closing, merged_into=survivor.id, draft_version=None)

@@ -1,5 +1,6 @@
 """Several inboxes on one desk."""
 
+from datetime import UTC, datetime
 from email import message_from_bytes
 
 import pytest
@@ -7,10 +8,13 @@ import pytest
 from agents.case.letter import letter
 from desk.service.fetching import Fetcher
 from desk.service.sending import Sender
+from desk.stats.overview import overview
 from tests.support import mail as servers
 from tests.support.desk import eml
-from tickets.operations import filing, review
+from tickets.mail.reading.parse import parse
+from tickets.operations import filing, intake, review, triage
 from tickets.store import crosscheck
+from tickets.util import clock
 from tickets.util.errors import DeskError, Refused
 
 SHOP = """
@@ -141,3 +145,20 @@ def test_business_hours_set_the_due_time(desk):
     desk.configure('hours = ["mon-fri 9:00-17:00"]\nholidays = [2026-03-09]\ntime_zone = "America/New_York"')
     desk.mail("Hello", Date="Fri, 06 Mar 2026 16:00:00 -0500")
     assert desk.ticket().due_at.isoformat() == "2026-03-10T20:00:00+00:00"
+
+
+def test_business_hours_govern_the_figures(desk, monkeypatch):
+    desk.configure('hours = ["mon-fri 9:00-17:00"]\ntime_zone = "UTC"')
+    desk.mail("Hello", Date="Fri, 06 Mar 2026 16:00:00 +0000", Message_ID="<1@example.org>")
+    headers = {"To": "ana@example.org", "Date": "Mon, 09 Mar 2026 10:00:00 +0000", "In_Reply_To": "<1@example.org>"}
+    intake.receive(
+        desk.store, desk.config.desk, parse(eml("Hi", sender="support@example.com", **headers)), imported=True
+    )
+    monkeypatch.setattr(clock, "now", lambda: datetime(2026, 3, 10, tzinfo=UTC))
+    first_reply = overview(desk.store, desk.config).first_reply
+    assert (first_reply.median_seconds, first_reply.within_target) == (2 * 3600, 1)
+
+
+def test_a_merged_ticket_answers_from_the_inbox_last_written_to(desk):
+    first, second = desk.mail("Hello"), desk.mail("Hello?", subject="Again", To="hello@shop.example")
+    assert triage.merge(desk.store, second, first, "kim").inbox == "shop"
