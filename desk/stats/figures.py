@@ -155,6 +155,10 @@ class Overview:
     first_reply: FirstReply
     escalations: dict[Reason, int]
     """Commonest first."""
+    not_sensitive: int
+    """Of those escalated as sensitive, the ones that a person said were not."""
+    spam: int
+    """Parked, and in no other figure of tickets."""
     workers: list[WorkerRecord]
     resolution: Resolution
     revisions: Revisions

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from desk.stats import autonomy, tables
 from desk.stats.figures import Operator, Overview, Share, Spend, Topics, Week, WorkerRecord
 from desk.stats.wording import dollars, duration, percent, rest_of_topics, verdict
+from tickets.models import Reason
 from tickets.util.text import count, one_line
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -42,6 +43,10 @@ def _headlines(figures: Overview) -> Iterator[tuple[str, str]]:
         yield "First reply", f"none yet; {first.still_waiting:,} waiting"
     alone = f"{percent(ends.share_alone)}: {ends.alone:,} of {ends.closed:,} closed; {ends.reopened:,} had reopened"
     yield "Resolved alone", alone if ends.closed else "no ticket closed yet"
+    if stopped := figures.escalations.get(Reason.SENSITIVE):
+        yield "Sensitive", f"{stopped:,} stopped; people said that {figures.not_sensitive:,} of them were not"
+    if figures.spam:
+        yield "Spam", f"{figures.spam:,} parked, and left out of these figures"
     by_the_desk = f"{revisions.by_reviewer:,} by the reviewer, {revisions.by_checks:,} by checks"
     yield "Revisions", f"{by_the_desk}, {revisions.by_people:,} by people; {count(revisions.reroutes, 're-route')}"
 

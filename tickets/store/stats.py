@@ -59,6 +59,8 @@ class TicketFacts:
 
 _DURING = "at >= :start AND at < :end"
 _OPENED = "created_at >= :start_epoch AND created_at < :end_epoch AND status != 'parked'"
+# Spam says nothing of the workers or the help centre, even if a person parked it only after they had worked on it.
+_NOT_PARKED = "(SELECT status FROM tickets WHERE tickets.id = {}.ticket_id) != 'parked'"
 
 _USAGE = f"""
     SELECT json_extract(body, '$.model') AS model, count(*),
@@ -125,7 +127,7 @@ _FATES = f"""
         )
         ORDER BY seq LIMIT 1
     ), 'unjudged') AS fate, count(*)
-    FROM counted_events AS offered WHERE {_OFFERED} GROUP BY workers, fate
+    FROM counted_events AS offered WHERE {_OFFERED} AND {_NOT_PARKED.format("offered")} GROUP BY workers, fate
 """
 
 _RESOLUTIONS = f"""
@@ -157,6 +159,19 @@ _REVISIONS = f"""
         OR kind = 'reviewed' AND json_extract(body, '$.decision') = 'revise'
         OR kind = 'checked' AND NOT json_extract(body, '$.passed')
     ) GROUP BY kind
+"""
+
+_NOT_SENSITIVE = f"""
+    SELECT count(DISTINCT ticket_id) FROM counted_events AS stopped
+    WHERE kind = 'escalated' AND {_DURING} AND json_extract(body, '$.reason') = 'sensitive' AND EXISTS (
+        SELECT 1 FROM events WHERE ticket_id = stopped.ticket_id AND seq > stopped.seq AND kind = 'not_sensitive'
+    )
+"""
+
+_SPAM = """
+    SELECT count(*) FROM tickets
+    WHERE created_at >= :start_epoch AND created_at < :end_epoch AND +status = 'parked'
+        AND EXISTS (SELECT 1 FROM events WHERE ticket_id = tickets.id AND kind = 'marked_spam')
 """
 
 
@@ -217,9 +232,16 @@ class Span:
         """A ticket counts once for each reason."""
         rows = self._rows(
             "SELECT json_extract(body, '$.reason') AS reason, count(DISTINCT ticket_id) FROM counted_events"
-            f" WHERE kind = 'escalated' AND {_DURING} GROUP BY reason"
+            f" WHERE kind = 'escalated' AND {_DURING} AND {_NOT_PARKED.format('counted_events')} GROUP BY reason"
         )
         return Counter({Reason(reason): tickets for reason, tickets in rows})
+
+    def not_sensitive(self) -> int:
+        """The tickets stopped as sensitive of which a person later said that they were not."""
+        return self._number(_NOT_SENSITIVE)
+
+    def spam(self) -> int:
+        return self._number(_SPAM)
 
     def fates(self) -> list[tuple[list[str], Fate, int]]:
         """How many drafts of each team of workers met each fate."""
