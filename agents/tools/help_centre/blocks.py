@@ -125,6 +125,8 @@ def _paragraph(nodes: list[PageElement]) -> Iterator[Block]:
             marked = re.sub(r"^A[:.] +", "", marked.removeprefix(question).lstrip())
         elif marked == question and len(marked) < 80 and marked[-1:].isalnum():
             marked, level = f"{marked}:", IN_BOLD
+    if marked.lower() in ("note", "tip", "info", "warning", "caution", "danger", "important"):
+        marked = f"{marked.capitalize()}:"
     marked = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}: ", marked)
     if text := standing_alone(marked):
         links = re.findall(f"{LINK_START}(.*?){LINK_END}", marked)
@@ -207,7 +209,7 @@ def _cells(table: Tag) -> list[list[str]]:
         for cell in row.find_all(("td", "th"), recursive=False):
             while column in grid[number]:
                 column += 1
-            text = " ".join(_joined(blocks(cell), " ").split())
+            text = " ".join(_joined(blocks(cell), " ").split()).removesuffix(":")
             for covered in grid[number : number + _span(cell, "rowspan")]:
                 covered.update(dict.fromkeys(range(column, column + _span(cell, "colspan")), text))
     return [[row.get(column, "") for column in range(max(row) + 1)] for row in grid if row]

@@ -11,8 +11,8 @@ from tickets.util.text import decode
 
 INCLUDE = re.compile(
     r"""(?:\{%-?|\{\{[<%]) *(?:include(?:_relative|-markdown)?|render|readfile|partial) +"""
-    r"""(?:\w+=)?["']?(?P<tag>[^\s"'{}]+)"""
-    r"""(?P<arguments>(?:"[^"]*"|[^{}])*?)(?:[>%]\}\}|%\})"""
+    r"""(?:\w+=)?["']?(?P<tag>[^\s"'{}]+)["']?"""
+    r"""(?P<arguments>(?:"[^"]*"|[^{}"])*?)(?:[>%]\}\}|%\})"""
     r"""|(?<!-)-+8<-+ +"(?P<snippet>[^"\n]+)"|<!-- *@include: *(?P<comment>\S+?) *-->"""
     r"""|<Snippet +file="(?P<file>[^"\n]+)" */>|<(?P<component>[A-Z]\w*)(?P<props>\s[^<>]*)?/>""",
     re.M,

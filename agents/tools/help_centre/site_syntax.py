@@ -17,7 +17,7 @@ _COMMENT = re.compile(
     r"|\{%-?\s*comment\s*-?%\}.*?(?:\{%-?\s*endcomment\s*-?%\}|\Z)",
     re.S | re.M,
 )
-_IMPORT = re.compile(r"""^import\s+(?:[\w*\s,]*(?:\{[^{}]*\})?\s*from\s+)?["'][^"'\n]+["'];?[ \t]*(?://.*)?$""", re.M)
+_IMPORT = re.compile(r"""^import +(?:[\w* ,]*(?:\{[^{}]*\} *)?from +)?["'][^"'\n]+["'];?[ \t]*(?://.*)?$""", re.M)
 _EXPORT = re.compile(r"export\s+(?:(?:const|let|var)\s+\w+\s*[=:]|(?:async\s+)?function\b|default\s|\{)")
 _SHORTCODE = re.compile(r"\{\{[<%]-?\s*(/?)\s*([\w./-]+)((?:(?!\{\{).)*?)(/?)\s*-?[>%]\}\}", re.S)
 _LIQUID = re.compile(r"\{%-?\s*(end)?([\w@/#-]*)((?:(?!\{%).)*?)(/?)-?%\}", re.S)

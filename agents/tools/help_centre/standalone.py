@@ -18,6 +18,7 @@ _ASIDE = re.compile(
     rf" ?\((?:also |as )?(?:see|{_SAID})\b[^()]*(?:\b(?:above|below|screen ?shots?)\b|{LINK_START})[^()]*\)"
     rf"|,? ?\b(?:as|like) (?:(?:is |we |you can )?(?:{_SAID}|see) (?:above|earlier|previously|before)"
     rf"|(?:previously|already) {_SAID}|(?:(?:you can see|{_SAID}) )?(?:in|on) {_THE_PICTURE}|pictured(?: below)?)\b,?"
+    rf"|,? ?\b(?:as {_SAID} in the [\w ]{{1,40}} (?:above|below)|(?:as|like) (?:you|we) (?:just )?did above)\b,?"
     rf"|,? (?:like the one )?{_SAID} in {_THE_PICTURE}",
     re.I,
 )
@@ -30,11 +31,14 @@ _ABOUT_PICTURE = re.compile(
 _PICTURE_INTRODUCTION = re.compile(r"\b(?:like (?:this|so)|looks?|example|below|following|as follows|here)\b", re.I)
 _POINTER = re.compile(
     r"^(?:(?:for|to (?:learn|read|find out))\b[^,]{0,80}, )?(?:please |also |you can (?:also )?)*"
-    r"(?:see|read|learn (?:more|how|about)|refer to|check out|find (?:out )?more"
+    r"(?:see|read|learn (?:more|how|about)|refer to|check out|check(?=.* for (?:more|details))|find (?:out )?more"
     r"|more (?:details|info\w*)|(?:take|have) a look)\b",
     re.I,
 )
 _ELSEWHERE = re.compile(rf"{LINK_START}|\b(?:above|(?:previous|next) section|section below)\b")
+_SAID_ELSEWHERE = re.compile(
+    rf"\b(?:is|are) (?:{_SAID}|listed|detailed) in the [\w ]{{0,40}}section (?:above|below)\.$"
+)
 _CLICK_HERE = re.compile(rf"[Cc]lick {LINK_START}here{LINK_END}|(?<={LINK_START})[Cc]lick here(?={LINK_END})")
 _HERE = re.compile(rf"(from |see |to )?{LINK_START}here{LINK_END}")
 _THIS_PAGE = re.compile(rf"\b([Tt])his {LINK_START}?(?:article|guide|page|link|FAQ){LINK_END}")
@@ -48,15 +52,13 @@ _CONTACT = re.compile(
 )
 _CONTACT_PAGE = re.compile(r"(?: →)? \(https?://[^()\s]*(?:contact|support|requests)[^()\s]*\)")
 _ANY_TROUBLE = re.compile(
-    r"\b(?:questions?|(?:need|for|further|more|additional) (?:\w+ )?(?:help|assistance)|persists?|still|stuck|feedback"
+    r"\b(?:questions?|(?:need|for|further|more|additional) (?:\w+ )?(?:help|assistance)|persists?|continues|still|stuck|feedback"
     r"|any (?:\w+ )?(?:issues?|problems?|trouble)|(?:happy|glad) to help"
     r"|looking for|(?:for|to) (?:details|discuss|more|learn more)(?! \w)|(?:doesn['’]t|does not) (?:help|work))\b",
     re.I,
 )
 _OWN_ADDRESS = re.compile(r"@|\d{3}|\b(?:at|via|through|by|on|using|from)\b")
-_NOT_A_REQUEST = re.compile(
-    r"\b(?:(?:without|no) need(?:ing)? to|who|when you|how to|ways? to|they|not|never|can) $", re.I
-)
+_NOT_A_REQUEST = re.compile(r"\b(?:(?:without|no) need(?:ing)? to|who|when you|how to|ways? to|they|not|never) $", re.I)
 
 
 def without_link_marks(text: str) -> str:
@@ -86,7 +88,7 @@ def _reworded(marked: str) -> str:
         sentence = sentence[0].upper() + sentence[1:]
     plain = without_link_marks(sentence)
     is_pointer = _POINTER.match(plain) and _ELSEWHERE.search(sentence) and "http" not in plain
-    if is_pointer or _ABOUT_PICTURE.match(plain) or not plain.strip(" .:"):
+    if is_pointer or _SAID_ELSEWHERE.search(plain) or _ABOUT_PICTURE.match(plain) or not plain.strip(" .:"):
         return ""
     sentence = _CLICK_HERE.sub(
         lambda click: "Visit our website" if click[0][0] == "C" else "visit our website", sentence
@@ -106,7 +108,7 @@ def _without_contact_us(sentence: str) -> str:
         return sentence
     if _ANY_TROUBLE.search(sentence):
         return _without_last_clause(before)
-    if _OWN_ADDRESS.match(after.lstrip()) or "@" in after:
+    if _OWN_ADDRESS.match(after.lstrip()) or re.search(r"@|\b(?:via|chat|phone|form)\b", after):
         return sentence
     if len((before + after).split()) < 3:
         return ""

@@ -70,7 +70,7 @@ def _article(soup: BeautifulSoup) -> Tag:
         warnings.simplefilter("ignore")
         import trafilatura
 
-    marked = soup.select("main, [role=main]") or soup("article")
+    marked = soup.select("article:has(h1)") or soup.select("main, [role=main]") or soup("article")
     region = marked[0] if len(marked) == 1 else soup.body or soup
     page = f"<html><body>{region}</body></html>"
     extracted = "".join(words(trafilatura.extract(page, favor_recall=True, include_comments=False) or ""))

@@ -109,13 +109,14 @@ def _copy(site: Site, listing: Listing, copied: Copied) -> Copied:
     for page in {
         page.url or page.listed_as: page for page in [*listing.pages, *_fetch(site, listing, copied)]
     }.values():
+        page = replace(page, path=f"{page.path}/".removeprefix(f"{within}/").rstrip("/"))
         if why := page.article().left_out:
             copied.skipped += 1
             # An article that suddenly comes empty is more likely a fault of the site's than a removal.
             if why == NO_TEXT:
                 empty.add(page.listed_as)
         else:
-            pages.append(replace(page, path=page.path.removeprefix(f"{within}/")))
+            pages.append(page)
     if not pages:
         why = next(iter(copied.failures.values()), "Its pages are empty, need JavaScript or are closed by robots.txt.")
         raise DeskError(f"{copied.origin.url} gave no articles, so nothing was changed. {why}")

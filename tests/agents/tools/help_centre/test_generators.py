@@ -99,6 +99,7 @@ def test_what_follows_an_accordion_is_not_under_it():
     ("written", "plain"),
     [
         ("As noted above, exports take a day.", "Exports take a day."),
+        ("As noted in the steps above, it is slow. The options are listed in the first section above.", "It is slow."),
         ("Choose Save, as shown in the screenshot below.", "Choose Save."),
         ("Choose Save (see the image below). See the screenshot for more.", "Choose Save."),
         ("Choose Save. It looks like this:\n\n![](a.png)\n\nThen wait.", "Choose Save.\n\nThen wait."),
