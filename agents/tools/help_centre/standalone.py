@@ -52,7 +52,8 @@ _CONTACT = re.compile(
 )
 _CONTACT_PAGE = re.compile(r"(?: →)? \(https?://[^()\s]*(?:contact|support|requests)[^()\s]*\)")
 _ANY_TROUBLE = re.compile(
-    r"\b(?:questions?|(?:need|for|further|more|additional) (?:\w+ )?(?:help|assistance)|persists?|continues|still|stuck|feedback"
+    r"\b(?:questions?"
+    r"|(?:need|for|further|more|additional) (?:\w+ )?(?:help|assistance)|persists?|continues|still|stuck|feedback"
     r"|any (?:\w+ )?(?:issues?|problems?|trouble)|(?:happy|glad) to help"
     r"|looking for|(?:for|to) (?:details|discuss|more|learn more)(?! \w)|(?:doesn['’]t|does not) (?:help|work))\b",
     re.I,
