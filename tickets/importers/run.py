@@ -26,8 +26,6 @@ _BATCH_MESSAGES = 1000
 _BATCH_BYTES = 2**22
 # A transaction is long enough to make up for its fsync, and short enough that nobody notices the lock.
 _LOCK_SECONDS = 0.25
-# Without a pause the import would win the lock again before a waiting process has woken.
-_PAUSE_SECONDS = 0.005
 
 Progress = Callable[[int], object]
 """Is told how many bytes of all the files are done."""
@@ -86,12 +84,10 @@ class _Writer:
         waiting = deque(batch)
         while waiting:
             self._write_some(waiting)
-            if waiting:
-                time.sleep(_PAUSE_SECONDS)
 
     def _write_some(self, waiting: deque[Arrival | Rejection]) -> None:
         store = self._store
-        with store.transaction(), store.messages.indexed_together():
+        with store.bulk_transaction(), store.messages.indexed_together():
             deadline = time.monotonic() + _LOCK_SECONDS
             if store.journal.head() != self._head:
                 self._outlines = Outlines(store)  # Someone else has written, and may have merged or erased.

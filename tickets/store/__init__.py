@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -23,6 +24,9 @@ from tickets.store.tickets import Tickets
 from tickets.util import files
 
 SQLITE_VERSION: tuple[int, ...] = sqlite3.sqlite_version_info
+
+_HANDOVER_SECONDS = 0.002
+"""Without a pause, a process would win the lock again before one that waits for it has woken."""
 
 
 class Store:
@@ -101,6 +105,21 @@ class Store:
             finally:
                 self._is_snapshot = False
                 self.db.conn.rollback()
+
+    @contextmanager
+    def bulk_transaction(self) -> Iterator[None]:
+        """A transaction that may write a great deal. It is checkpointed in a turn of its own at the lock."""
+        usual = self.db.execute("PRAGMA wal_autocheckpoint").fetchone()[0]
+        self.db.execute("PRAGMA wal_autocheckpoint = 0")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self.db.execute(f"PRAGMA wal_autocheckpoint = {usual}")
+        time.sleep(_HANDOVER_SECONDS)
+        with explained(self.path), self.write_lock():
+            self.db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        time.sleep(_HANDOVER_SECONDS)
 
     def copy_to(self, path: Path) -> None:
         """Writes the database, as it is at one moment, to another file."""

@@ -104,7 +104,7 @@ def test_an_import_reads_each_message_of_a_long_thread_once(desk, tmp_path, monk
 def test_an_import_gives_up_the_lock_when_its_time_is_up(desk, tmp_path, monkeypatch):
     monkeypatch.setattr(run, "_LOCK_SECONDS", 0)
     (tmp_path / "a.csv").write_text("body\nOne\nTwo\nThree\n")
-    with patch.object(desk.store, "write_lock", wraps=desk.store.write_lock) as lock:
+    with patch.object(desk.store, "bulk_transaction", wraps=desk.store.bulk_transaction) as lock:
         assert import_paths(desk.store, desk.config.desk, [tmp_path / "a.csv"]).tickets == lock.call_count == 3
 
 

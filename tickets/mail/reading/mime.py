@@ -1,9 +1,9 @@
 """A mail's parts, as the `email` package parses them, within stated limits."""
 
-import base64
+import binascii
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email.message import Message
 from email.parser import BytesFeedParser
 from email.policy import Compat32
@@ -29,6 +29,8 @@ _END_OF_HEADER = re.compile(rb"\n\r*+\n")
 _USUAL_FIELD = re.compile(rb"^(?:content-[a-z-]+|message-id|from|to|cc|subject|date|reply-to)[ \t]*:", re.I | re.M)
 _SPACED_NAME = re.compile(rb"^([!-9;-~]++)[ \t]++:", re.M)
 _STRAY_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:)")
+_AFTER_PADDING = re.compile(r"=\s*+[^=\s]")
+_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/]+")
 _MEDIA_TYPE = re.compile(r"[a-z0-9.+-]{1,60}/[a-z0-9.+_-]{1,120}")
 
 
@@ -40,9 +42,9 @@ class TooLarge(DeskError):
 def text_of(data: bytes, charset: str) -> str:
     """Returns the text, taking the charset's name as browsers do: Latin-1, for one, means Windows-1252."""
     known = webencodings.lookup(charset) if charset.isascii() else None
-    # Programs write ASCII when they do not know, so that name says no more than none.
-    is_named = known is not None and "ascii" not in charset.lower()
-    return storable(decode(data, known.codec_info.name if is_named else "utf-8"))
+    if known is None or "ascii" in charset.lower():  # Programs write ASCII when they do not know.
+        return storable(decode(data))
+    return storable(decode(data, known.codec_info.name))
 
 
 class _RawFields(Compat32):
@@ -124,19 +126,22 @@ class Part:
 
     def content(self) -> bytes:
         if self.token("content-transfer-encoding") == "base64" and not self._message.is_multipart():
-            # Some programs pad each line, and the `email` package would stop at the first.
-            pieces = str(self._message.get_payload()).split("=")
-            return b"".join(_from_base64(piece) for piece in pieces if piece)
+            return _from_base64(str(self._message.get_payload()))
         data = self._message.get_payload(decode=True)
         return data if isinstance(data, bytes) else b""
 
 
-def _from_base64(piece: str) -> bytes:
-    data = piece.encode("ascii", "ignore")
-    try:
-        return base64.b64decode(data + b"==")
-    except ValueError:  # It was cut off one letter into a group.
-        return base64.b64decode(data + b"A==")[:-1]
+def _from_base64(text: str) -> bytes:
+    """Reads on past padding, where the `email` package stops: some programs pad each line."""
+    if not _AFTER_PADDING.search(text):
+        with suppress(ValueError):  # The usual case, which needs no copy of a large file.
+            return binascii.a2b_base64(text)
+    decoded = []
+    for piece in filter(None, text.split("=")):
+        letters = _NOT_BASE64.sub("", piece)
+        is_cut_off = len(letters) % 4 == 1
+        decoded.append(binascii.a2b_base64(f"{letters[:-1] if is_cut_off else letters}=="))
+    return b"".join(decoded)
 
 
 def _bytes(value: str) -> bytes:
