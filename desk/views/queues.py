@@ -31,7 +31,7 @@ QUEUES = (
     Queue("Waiting", (Status.WAITING,), "Once a reply has gone, its ticket waits here for the customer."),
     Queue("Snoozed", (Status.SNOOZED,), "Tickets that you put off until later wait here."),
     Queue("Resolved", (Status.RESOLVED,), "Nothing is resolved yet."),
-    Queue("Parked", (Status.PARKED,), "Automated mail is kept here, and never answered."),
+    Queue("Parked", (Status.PARKED,), "Spam and automated mail are kept here, and never answered."),
 )
 _MOST_TASKS = 10_000
 

@@ -20,7 +20,7 @@ from tickets.models import (
     StoredDraft,
     Ticket,
 )
-from tickets.operations import acting
+from tickets.operations import acting, spam
 from tickets.store import Store, edits
 from tickets.store.edits import Edit
 from tickets.store.journal import Entry
@@ -41,6 +41,7 @@ class TicketDetails:
     """The address that a reply leaves from. Empty on a desk with one inbox."""
     draft: StoredDraft | None
     escalation: Escalation | None
+    why_parked: str | None
     approval: Approval | None
     unsaved: Edit | None
     stopped: StoredDraft | None
@@ -96,6 +97,7 @@ def read_details(store: Store, config: Config, operator: str, ticket_id: int, mo
             inbox_address=config.desk.inbox(ticket.inbox).address if config.inboxes else "",
             draft=draft,
             escalation=store.tickets.escalation(ticket),
+            why_parked=spam.why_parked(store, ticket),
             approval=approval,
             unsaved=edits.get(store, ticket_id, operator),
             stopped=_stopped_reply(store, ticket, approval),

@@ -109,9 +109,12 @@ class OverviewScreen(Screen[int | None]):
             f"{revisions.by_people:,} by people; {count(revisions.reroutes, 're-route')}.\n"
             f"Resolved with no person: {figures.resolution.alone:,} of {figures.resolution.closed:,}."
         )
+        gate = f"\nNot sensitive after all: {figures.not_sensitive:,}. Parked as spam: {figures.spam:,}."
         records = [widget for record in figures.workers for widget in _record(record)]
         return [
-            _card("Escalations by reason", *reasons or [Static(style.text("None.", style.DIM))]),
+            _card(
+                "Escalations by reason", *reasons or [Static(style.text("None.", style.DIM))], Static(style.text(gate))
+            ),
             _card("Drafts sent unedited", *records, Static(style.text(f"\n{counts}"))),
         ]
 

@@ -46,7 +46,6 @@ _NO_DRAFT = {
     Status.NEW: "Waiting for the workers…",
     Status.WAITING: "Answered, and waiting for the customer.",
     Status.RESOLVED: "Resolved. A new message from the customer reopens it.",
-    Status.PARKED: "Automated mail is never answered.",
 }
 
 
@@ -155,6 +154,8 @@ def _action(action: Action, begun: StoredAction | None, keys: Keymap) -> Content
 
 
 def _progress(details: TicketDetails, keys: Keymap) -> str:
+    if details.why_parked:
+        return f"{details.why_parked} {keys['not_spam']} brings it back."
     ticket, event = details.ticket, details.last_event
     if ticket.merged_into:
         return f"Merged into #{ticket.merged_into}."

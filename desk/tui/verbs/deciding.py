@@ -11,7 +11,7 @@ from desk.tui.verbs.registry import Group, InFooter, on_desk, on_ticket
 from desk.tui.verbs.ui import UI
 from desk.views.ticket import TicketDetails
 from tickets.lifecycle import Status
-from tickets.models import StoredDraft
+from tickets.models import Reason, StoredDraft
 from tickets.operations import acting, review
 from tickets.util.errors import Refused
 
@@ -152,6 +152,15 @@ async def hand_back(ui: UI, details: TicketDetails) -> None:
     """Hand the ticket back to the AI, clearing what escalated it"""
     await ui.session.write(review.hand_back, details.ticket.id, ui.session.operator)
     ui.tell(f"#{details.ticket.id} is back with the AI.")
+
+
+@on_ticket(
+    "N", "not sensitive", Group.DECIDE, footer=InFooter(34, lambda details: details.ticket.reason is Reason.SENSITIVE)
+)
+async def not_sensitive(ui: UI, details: TicketDetails) -> None:
+    """Not sensitive: hand it back, and count the false alarm"""
+    await ui.session.write(review.not_sensitive, details.ticket.id, ui.session.operator)
+    ui.tell(f"#{details.ticket.id} is not sensitive, and is back with the AI.")
 
 
 @on_ticket("d", "task done", Group.DECIDE, footer=InFooter(0, lambda details: bool(details.tasks)))
