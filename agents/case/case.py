@@ -1,7 +1,7 @@
 """Everything an engine is given about a ticket."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agents.case.journal import CaseJournal
 from agents.case.judgements import Ask, Finding
@@ -62,6 +62,35 @@ class Case:
     """The text of guidance.md."""
     files: Sequence[AttachedFile] = ()
     """The customer's images and PDFs that a model may be sent."""
+    teams: Mapping[str, Worker] = field(default_factory=dict)
+    team: Worker | None = None
+    """The team whose lead has the case. None while the supervisor has it."""
+    team_asks: Sequence[Ask] = ()
+
+    def led_by(self, team: str, asks: Sequence[Ask]) -> "Case":
+        """Returns the case as that team's lead has it."""
+        request = "\n\n".join(ask.quote for ask in asks)
+        return replace(self, team=self.teams[team], team_asks=asks, request=request)
+
+    def role(self, name: str) -> str:
+        """Returns what the journal calls the planner or the reviewer at this level: `commerce/reviewer`."""
+        return f"{self.team.role}/{name}" if self.team else name
+
+    @property
+    def everyone(self) -> dict[str, Worker]:
+        """The workers and the teams below this level, at any depth."""
+        below = {**self.workers, **self.teams}
+        return {name: each for name, each in below.items() if not self.team or self.team.name in each.teams}
+
+    @property
+    def team_workers(self) -> list[str]:
+        return [name for name in self.everyone if name in self.workers]
+
+    def report_of(self, name: str) -> str:
+        """Returns who answers to this level for that worker or team: itself, or the team directly below that has it."""
+        line = [*self.everyone[name].teams, name]
+        return line[len(self.team.teams) + 1 if self.team else 0]
+
     open_incidents: Sequence[Evidence] = ()
     """For a language model to weigh against every ask."""
     incident_answers: Mapping[int, Evidence] = field(default_factory=dict)

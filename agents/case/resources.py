@@ -13,7 +13,7 @@ from agents.tools import Tool
 from agents.tools.help_centre.search import HelpCentre
 from agents.tools.procedures.procedure import Procedures
 from agents.tools.records.tables import Records
-from agents.workers import Worker, load_workers
+from agents.workers import Worker, load_teams, load_workers
 from tickets.util.errors import DeskError
 from tickets.util.progress import Report
 
@@ -21,7 +21,7 @@ from tickets.util.progress import Report
 def checked_workers(home: Path, config: AgentsConfig) -> dict[str, Worker]:
     """The desk's workers. Raises if the settings name a worker, or a worker names a tool, that there is not."""
     workers, tools = load_workers(home / "workers"), (Procedures.name, HelpCentre.name, Records.name)
-    for name in config.workers.keys() - workers.keys():
+    for name in config.workers.keys() - workers.keys() - load_teams(home / "workers").keys():
         raise DeskError(f"desk.toml has [workers.{name}], but the workers are {', '.join(workers)}.")
     for worker in workers.values():
         for tool in set(worker.tools).difference(tools):
@@ -39,6 +39,7 @@ class Resources:
         self._refreshing = threading.Lock()
         self._looked_at = -math.inf
         self.workers = checked_workers(home, config)
+        self.teams: dict[str, Worker] = {}
         self.router = Router(config.gate, home)
         self.embed: Embed | None = None
         handicap = ""
@@ -63,6 +64,7 @@ class Resources:
                 return
             began = time.monotonic()
             self.workers = checked_workers(self.home, self._config)
+            self.teams = load_teams(self.home / "workers")
             self.router.refresh(self.workers)
             self.records.refresh()
             self.procedures.refresh(self.workers)

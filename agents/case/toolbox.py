@@ -7,7 +7,7 @@ from agents.case.journal import CaseJournal
 from agents.tools import Query, Tool
 from agents.tools.connectors.registry import Connectors
 from agents.workers import Worker
-from agents.workers.actions import KINDS, Kind
+from agents.workers.actions import Kind
 from tickets import events
 from tickets.events import Content
 from tickets.models import Evidence, EvidenceKind
@@ -25,10 +25,10 @@ class Toolbox:
 
     def of(self, worker: Worker) -> list[Tool]:
         """Ask only after `beforehand`, which is where a connector is first reached. So too for `actions_of`."""
-        return [*(self._tools[name] for name in worker.tools), *self.connectors.tools(worker.name)]
+        return [*(self._tools[name] for name in worker.tools), *self.connectors.tools(worker)]
 
     def actions_of(self, worker: Worker) -> list[Kind]:
-        return [*(kind for kind in KINDS.values() if kind.worker == worker.name), *self.connectors.actions(worker.name)]
+        return [*worker.kinds, *self.connectors.actions(worker.name)]
 
     async def look_up(self, worker: Worker, name: str, text: str) -> list[Evidence]:
         tools = [tool for tool in self.of(worker) if tool.name == name]
@@ -42,7 +42,7 @@ class Toolbox:
     ) -> list[Evidence]:
         """Makes the obvious look-ups for one ask in a `mail`, so that one model call usually does."""
         if worker.name not in self._live:
-            outside = await asyncio.to_thread(self.connectors.obvious_tools, worker.name)
+            outside = await asyncio.to_thread(self.connectors.obvious_tools, worker)
             self._live[worker.name] = await self._run(worker, outside, Query(self._customer, worker.name, ""))
         live = self._live[worker.name]
         query = Query(self._customer, worker.name, text, hint, rejected, live, mail)
@@ -71,7 +71,7 @@ class Toolbox:
             events.LookedUp(tool.name, asked, list(map(Content.of, found)))
             for tool, found in zip(tools, results, strict=True)
         ]
-        self._journal.record(worker.name, *looked_up)
+        self._journal.record(worker.role, *looked_up)
         return self.keep([evidence for found in results for evidence in found])
 
     def report(self, role: str, tool: str, found: list[Evidence]) -> None:

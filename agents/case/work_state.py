@@ -62,6 +62,17 @@ class WorkState:
             return []
         return [ask for ask in self.plan.asks if ask.id in deferred]
 
+    def part(self, workers: Collection[str], round_number: int) -> "WorkState":
+        """Returns what a team's lead sees of the work, to read only: its own workers' share, in its own round."""
+        part = WorkState()
+        tasks = [task for task in self.plan.tasks if task.worker in workers]
+        asks = [ask for ask in self.plan.asks if any(ask.id in task.asks for task in tasks)]
+        part.plan, part.round = self.plan.model_copy(update={"asks": asks, "tasks": tasks}), round_number
+        part.findings = {name: finding for name, finding in self.findings.items() if name in workers}
+        part.feedback.update({name: said for name, said in self.feedback.items() if name in workers})
+        part.rejected.update({name: ids for name, ids in self.rejected.items() if name in workers})
+        return part
+
     def adopt(self, plan: Plan) -> None:
         self.plan = plan
 

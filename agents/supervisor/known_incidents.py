@@ -14,7 +14,7 @@ from agents.groups import matching, vectors
 from agents.groups.mailing import letter_for, with_name
 from agents.groups.other_asks import Coverage, first_reports
 from agents.settings import AgentsConfig
-from agents.supervisor import planning
+from agents.supervisor import delegating
 from tickets import actors
 from tickets.mail.conversation import unanswered
 from tickets.models import About, Claim, Draft, Evidence
@@ -115,7 +115,7 @@ class IncidentStep:
             routing = await asyncio.to_thread(self.resources.router.route, words)
             state.add(MissedAsk(worker=routing.workers[0], summary=one_line(words, 120), quote=words))
         if unplanned:
-            planning.record(case, state.plan.model_copy(update={"reason": "The report asks for something else too."}))
+            delegating.record(case, state.plan.model_copy(update={"reason": "The report asks for something else too."}))
 
     def noted(self, case: Case, draft: Draft) -> Draft:
         """Returns the draft, warned if a model answered from an incident. The customer then gets its update too."""

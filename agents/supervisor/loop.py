@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 from agents.case.case import Case, Warnings
 from agents.case.journal import CaseJournal
@@ -14,7 +15,19 @@ from agents.engines.outage import Outage
 from agents.engines.protocol import Engine
 from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
-from agents.supervisor import acting, background, checking, deciding, hand_in, planning, policy, review, revising, work
+from agents.supervisor import (
+    acting,
+    background,
+    checking,
+    deciding,
+    delegating,
+    hand_in,
+    planning,
+    policy,
+    review,
+    revising,
+    work,
+)
 from agents.supervisor.gate import Gate
 from agents.supervisor.known_incidents import IncidentStep
 from agents.tools.connectors.registry import Connectors
@@ -31,10 +44,16 @@ class Supervisor:
     def __init__(self, engine: Engine, resources: Resources, config: AgentsConfig) -> None:
         self.engine = engine
         self._resources = resources
-        self._config = config
+        self._as_written = config
         self._connectors = Connectors(resources.home, config)
         self._gate = Gate(resources, self._connectors, config)
         self._outage = Outage()
+
+    @property
+    def _config(self) -> AgentsConfig:
+        """The settings, with each worker's dial no freer than that of its teams, which can change at any time."""
+        dials = policy.within_teams(self._as_written.workers, self._resources.workers.values())
+        return self._as_written.model_copy(update={"workers": dials})
 
     async def handle(self, store: Store, claim: Claim) -> None:
         """Takes a claimed ticket to a draft or an escalation. No failure strands it."""
@@ -60,6 +79,7 @@ class Supervisor:
                 request=open_request(conversation),
                 routing=routing,
                 workers=self._resources.workers,
+                teams=self._resources.teams,
                 tools=tools,
                 journal=journal,
                 meter=TicketMeter(store, claim, self._config.engine.budget, self._outage),
@@ -90,25 +110,30 @@ class Supervisor:
             if asks_more is None:
                 return
             case = asks_more
-        verdict = await self._solve(store, case, state)
+        verdict = await self._solve(store, case, state, None, set(state.plan.workers) - set(state.findings))
         draft = incidents.noted(case, hand_in.reviewed_draft(case, state, verdict))
         hand_in.draft(store, claim, deciding.decide(self._config, store, case, state, draft))
 
-    async def _solve(self, store: Store, case: Case, state: WorkState) -> Verdict:
-        """Repeats work, review and check until a reply passes, and returns the verdict that holds it."""
-        settings = self._config.supervisor
-        due = set(state.plan.workers) - set(state.findings)
-        while state.round < settings.max_rounds:
-            state.begin_round()
-            await work.run(self.engine, case, state, due, settings.max_worker_failures)
-            level = policy.level_of(case, state, self._config.workers)
+    async def _solve(self, store: Store, whole: Case, state: WorkState, team: str | None, due: set[str]) -> Verdict:
+        """Repeats work, review and check until a reply passes, and returns the verdict that holds it.
+
+        A team's lead runs the same loop over its own workers. It writes no reply, so its approval ends its loop.
+        """
+        config, lead = self._config, partial(self._solve, store, whole, state)
+        for number in range(1, config.supervisor.max_rounds + 1):
+            if team is None:
+                state.begin_round()
+            case, _ = delegating.as_seen_by(team, whole, state, number)
+            await work.run(self.engine, case, state, due, config.supervisor.max_worker_failures, lead, whole)
+            level = policy.level_of(case, state, config.workers)
             if level is Autonomy.OBSERVE:
                 raise policy.observed()
-            if due := acting.make_exact(self.engine, self._config, store, case, state, level):
+            # Only the supervisor makes actions exact, so that the caps hold for the ticket as a whole.
+            if team is None and (due := acting.make_exact(self.engine, config, store, case, state, level)):
                 continue
-            verdict = await review.judge(self.engine, case, state)
+            verdict = await review.judge(self.engine, *delegating.as_seen_by(team, whole, state, number))
             if verdict.decision is Decision.REVISE:
                 due = review.send_back(case, state, verdict)
-            elif await checking.passes(self.engine, self._config, case, state, verdict, level):
+            elif team or await checking.passes(self.engine, config, case, state, verdict, level):
                 return verdict
-        raise policy.out_of_rounds(state)
+        raise policy.out_of_rounds(state, config.supervisor.max_rounds)

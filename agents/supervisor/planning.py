@@ -7,9 +7,7 @@ from agents.case.judgements import Concern, Plan, assigned, faults
 from agents.case.resources import Resources
 from agents.engines.protocol import Engine
 from agents.settings.supervisor import SupervisorSettings
-from agents.supervisor import policy
-from tickets import events
-from tickets.events import Content
+from agents.supervisor import delegating, policy
 from tickets.models import About, Reason
 
 
@@ -17,7 +15,7 @@ async def plan(
     engine: Engine, resources: Resources, settings: SupervisorSettings, case: Case, *, is_known_incident: bool
 ) -> Plan:
     """Returns a plan that is fit to run, or raises Escalate. Either way the plan is journalled."""
-    planned = await engine.plan(case)
+    planned = await delegating.to_workers(engine, case, await engine.plan(case))
     stop = None
     if case.guidance.rule:
         # Unlike a person, a rule has not read the mail, so it settles who answers and clears no other concern.
@@ -38,17 +36,12 @@ async def plan(
         stop = policy.concern(planned.concern, planned.concern_quote or case.request)
     else:
         case.warnings.add(About.ROUTING, *policy.warnings(planned, settings))
-    record(case, planned)
+    delegating.record(case, planned)
     if stop:
         raise stop
     if wrong := faults(planned, case.workers):
         raise Escalate(Reason.MODEL_ERROR, f"The plan cannot run: {'; '.join(wrong)}.")
     return planned
-
-
-def record(case: Case, planned: Plan) -> None:
-    known = [name for name in planned.workers if name in case.workers]
-    case.journal.record("planner", events.Planned(known, round(planned.confidence, 4), Content.of(planned)))
 
 
 def _as_a_rule_says(case: Case, planned: Plan) -> Plan:

@@ -7,6 +7,7 @@ from agents.case.case import Case, Escalate
 from agents.case.judgements import Concern, Plan
 from agents.case.work_state import WorkState
 from agents.settings.supervisor import Autonomy, SupervisorSettings, WorkerSettings
+from agents.workers import Worker
 from tickets.mail.conversation import strangers, unanswered
 from tickets.models import About, Draft, EvidenceKind, Reason
 from tickets.util.text import count, one_line
@@ -59,6 +60,16 @@ def level(workers: Iterable[str], settings: Mapping[str, WorkerSettings]) -> Aut
     return min(levels, key=list(Autonomy).index, default=WorkerSettings().autonomy)
 
 
+def within_teams(settings: Mapping[str, WorkerSettings], workers: Iterable[Worker]) -> dict[str, WorkerSettings]:
+    """Returns each worker's settings. A team's dial, where one is set, can only make a member's stricter."""
+    dials = dict(settings)
+    for worker in workers:
+        if teams := [team for team in worker.teams if team in settings]:
+            own = settings.get(worker.name, WorkerSettings())
+            dials[worker.name] = own.model_copy(update={"autonomy": level([worker.name, *teams], settings)})
+    return dials
+
+
 def level_of(case: Case, state: WorkState, settings: Mapping[str, WorkerSettings]) -> Autonomy:
     """A reply that no worker had a part in always needs a person, and a desk that only observes writes none."""
     if state.plan.workers:
@@ -71,10 +82,10 @@ def observed() -> Escalate:
     return Escalate(Reason.OBSERVE, "A worker on this ticket is set to observe, so there are findings and no draft.")
 
 
-def out_of_rounds(state: WorkState) -> Escalate:
+def out_of_rounds(state: WorkState, rounds: int) -> Escalate:
     if state.problems:
         return Escalate(Reason.CHECKS_FAILED, " ".join(state.problems))
-    return Escalate(Reason.REVISIONS_EXHAUSTED, f"The reviewer was not content after {count(state.round, 'round')}.")
+    return Escalate(Reason.REVISIONS_EXHAUSTED, f"The reviewer was not content after {count(rounds, 'round')}.")
 
 
 def release(

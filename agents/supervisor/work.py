@@ -1,6 +1,9 @@
 """The work step: the workers that are due run side by side, each as soon as what it depends on is found."""
 
 import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from graphlib import TopologicalSorter
 
 from agents.case.case import Assignment, Case, Escalate
 from agents.case.judgements import Finding, Task
@@ -13,27 +16,48 @@ from tickets.store.faults import StoreFault
 from tickets.util.errors import ClaimLost
 from tickets.util.text import count, one_line
 
+Lead = Callable[[str, set[str]], Awaitable[object]]
+"""Runs the loop for a team, given its name and those of its workers that are due."""
 
-async def run(engine: Engine, case: Case, state: WorkState, due: set[str], max_failures: int) -> None:
-    """Puts the findings into the state. A failure is raised only once every other worker has finished."""
-    tasks = _with_dependants(state.plan.tasks, due)
-    finished = {task.worker: asyncio.Event() for task in tasks}
+
+async def run(
+    engine: Engine, case: Case, state: WorkState, due: set[str], max_failures: int, lead: Lead, whole: Case
+) -> None:
+    """Puts the findings into the state. A failure is raised only once every other worker has finished.
+
+    `case` is as this level has it, and `whole` as the supervisor does. A team's share goes to its `lead`.
+    """
+    shares: dict[str, list[Task]] = defaultdict(list)
+    for task in _with_dependants(state.plan.tasks, due):
+        if task.worker in case.everyone:
+            shares[case.report_of(task.worker)].append(task)
+    waits_for = {name: (_needed_first(case, tasks) & set(shares)) - {name} for name, tasks in shares.items()}
+    TopologicalSorter(waits_for).prepare()  # Raises if two teams would wait for each other for ever.
+    finished = {name: asyncio.Event() for name in shares}
     before = dict(state.findings)
 
-    async def run_task(task: Task) -> None:
+    async def run_share(name: str) -> None:
         try:
-            for name in finished.keys() & task.depends_on:
-                await finished[name].wait()
-            state.take_finding(task, await _attempt(engine, case, state, task, max_failures))
+            for other in waits_for[name]:
+                await finished[other].wait()
+            if name in case.teams:
+                await lead(name, {task.worker for task in shares[name]})
+            else:
+                (task,) = shares[name]
+                state.take_finding(task, await _attempt(engine, whole, state, task, max_failures))
         finally:
-            finished[task.worker].set()
+            finished[name].set()
 
-    for outcome in await asyncio.gather(*map(run_task, tasks), return_exceptions=True):
+    for outcome in await asyncio.gather(*map(run_share, shares), return_exceptions=True):
         if outcome is not None:
             raise outcome
     for worker in sorted(due):
         if worker in before and worker not in state.refused and state.findings[worker] == before[worker]:
             raise Escalate(Reason.REVISIONS_EXHAUSTED, f"The {worker} worker gave the same answer twice.")
+
+
+def _needed_first(case: Case, tasks: list[Task]) -> set[str]:
+    return {case.report_of(name) for task in tasks for name in task.depends_on if name in case.everyone}
 
 
 def _with_dependants(tasks: list[Task], due: set[str]) -> list[Task]:
@@ -43,7 +67,7 @@ def _with_dependants(tasks: list[Task], due: set[str]) -> list[Task]:
 
 
 async def _attempt(engine: Engine, case: Case, state: WorkState, task: Task, max_failures: int) -> Finding:
-    cause = ""
+    cause, role = "", case.workers[task.worker].role
     for _ in range(max_failures):
         try:
             finding = await engine.work(case, await _assignment(case, state, task))
@@ -51,10 +75,10 @@ async def _attempt(engine: Engine, case: Case, state: WorkState, task: Task, max
             raise
         except Exception as error:
             cause = one_line(str(error), 400) or repr(error)
-            case.journal.record(task.worker, events.WorkerFailed(state.round, Content.of(cause)))
+            case.journal.record(role, events.WorkerFailed(state.round, Content.of(cause)))
             state.note_failure(task.worker, cause)
         else:
-            case.journal.record(task.worker, events.Found(state.round, Content.of(finding)))
+            case.journal.record(role, events.Found(state.round, Content.of(finding)))
             return finding
     raise Escalate(Reason.WORKER_FAILED, f"The {task.worker} worker failed {count(max_failures, 'time')}: {cause}")
 

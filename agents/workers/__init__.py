@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from pydantic import Field
-
-from tickets.settings import Section
+from agents.workers.teams import organised
+from agents.workers.worker import Worker
 from tickets.util import toml
 from tickets.util.errors import DeskError
 from tickets.util.watch import stamps
@@ -16,22 +15,20 @@ _NAME = re.compile(r"[a-z][a-z0-9_]{0,29}")
 _RESERVED = ("supervisor", "planner", "reviewer", "checker", "gate")
 
 
-class Worker(Section):
-    name: str
-    description: str = Field(min_length=1)
-    """Which asks are this worker's. The planner routes by it."""
-    prompt: str = ""
-    """What a language model is told about this worker's abilities and limits."""
-    tools: list[str] = ["procedures", "help_centre", "records"]
-    examples: list[str] = []
-    """Requests that belong to this worker, for the local router."""
-    clarify: str = "Could you tell me a little more about what you need?"
-    """What the local engine asks when a request is too vague to answer."""
+__all__ = ["Worker", "load_teams", "load_workers"]
 
 
 def load_workers(folder: Path) -> dict[str, Worker]:
     """A file named after a built-in worker changes only the keys that it sets."""
-    return dict(_load(folder, tuple(stamps(folder, ".toml").items())))
+    return {name: worker for name, worker in _everyone(folder).items() if not worker.members}
+
+
+def load_teams(folder: Path) -> dict[str, Worker]:
+    return {name: team for name, team in _everyone(folder).items() if team.members}
+
+
+def _everyone(folder: Path) -> dict[str, Worker]:
+    return _load(folder, tuple(stamps(folder, ".toml").items()))
 
 
 @lru_cache(8)
@@ -39,6 +36,7 @@ def _load(folder: Path, files: tuple[tuple[str, str], ...]) -> dict[str, Worker]
     """`files` has each one's name and stamp, so they are read again only after a change."""
     here = Path(__file__).parent
     workers: dict[str, Worker] = {}
+    paths: dict[str, Path] = {}
     for path in [*(here / f"{name}.toml" for name in _BUILT_IN), *(folder / name for name, _ in files)]:
         name = path.stem.lower()
         if not _NAME.fullmatch(name) or name in _RESERVED:
@@ -46,5 +44,5 @@ def _load(folder: Path, files: tuple[tuple[str, str], ...]) -> dict[str, Worker]
         worker = toml.load(path, Worker, workers[name].model_dump() if name in workers else {"name": name})
         if worker.name != name:
             raise DeskError(f"{toml.where(path, ['name'])}: a worker is named after its file; remove this line.")
-        workers[name] = worker
-    return workers
+        workers[name], paths[name] = worker, path
+    return organised(workers, paths)

@@ -10,6 +10,7 @@ REFUND, CREDIT, CANCEL = "refund", "credit", "cancel_subscription"
 class Kind:
     name: str
     worker: str
+    """Its owner, unless a file in workers/ takes it over."""
     description: str
     """Tells a model what it does, and how to fill in the proposal."""
     effect: str = ""

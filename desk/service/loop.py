@@ -11,6 +11,7 @@ from functools import partial
 from agents.actions.executor import Executor
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
+from agents.workers import load_workers
 from desk.home import Home
 from desk.service import inbox_banners
 from desk.service.acknowledging import Acknowledger
@@ -39,7 +40,7 @@ async def serve(home: Home, *, once: bool) -> None:
     """Runs until nothing is due, or until cancelled. Either way no ticket is left `working`."""
     with home.open() as store:
         # The dial may have been turned down since these were queued.
-        dials = home.config.workers
+        dials = policy.within_teams(home.config.workers, load_workers(home.path / "workers").values())
         pausing.recall(store, actors.DESK, lambda ticket: policy.level(ticket.workers, dials) is not Autonomy.ACT_ALONE)
         async with AsyncExitStack() as stack:
             stack.callback(work.release_abandoned, store)

@@ -39,12 +39,14 @@ class Call:
 
     @property
     def role(self):
-        """planner, reviewer, checker, or a worker's name."""
+        """planner, reviewer, checker, a worker's name, or a lead's, as in commerce/planner."""
         if worker := re.search(r"You are the (\w+) specialist", self.system):
             return worker[1]
         schema = self.body.get("output_config", {}).get("format", {}).get("schema")
         schema = schema or json.loads(self.system.rpartition("JSON Schema: ")[2])
-        return next(role for key, role in _ROLES.items() if key in schema["properties"])
+        role = next(role for key, role in _ROLES.items() if key in schema["properties"])
+        lead = re.search(r"You lead the (\w+) team", self.system)
+        return f"{lead[1]}/{role}" if lead else role
 
     @property
     def text(self):
@@ -169,10 +171,13 @@ class MessagesApi:
             self.rejected.append(wrong)
             return error(400, "invalid_request_error", wrong)
         script = self._scripts[call.role]
-        answer = self.down or (script.popleft() if script else self.defaults.get(call.role, self.defaults["worker"]))
+        answer = self.down or (script.popleft() if script else self._default(call.role))
         answer = answer(call) if callable(answer) else answer
         answer = answer if isinstance(answer, Raw) else message(json.dumps(answer))
         return self._completed(answer, body) if isinstance(answer.body, dict) and "content" in answer.body else answer
+
+    def _default(self, role):
+        return self.defaults.get(role) or self.defaults.get(role.rpartition("/")[2], self.defaults["worker"])
 
     def _completed(self, answer, request):
         """Adds the usage, and the signed thinking block that the current models begin with."""

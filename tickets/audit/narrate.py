@@ -166,5 +166,8 @@ def narrate(entries: list[Entry]) -> list[Step]:
             text = told.get("Text", "")
             diff = _diff(last_drafts.get(entry.ticket_id, ""), text) if text else []
             last_drafts[entry.ticket_id] = text
-        steps.append(Step(entry, one_line(f"#{entry.ticket_id}: {title}" if has_merged else title), told, diff))
+        title = one_line(f"#{entry.ticket_id}: {title}" if has_merged else title)
+        # An actor in a team has a path, as in ai:commerce/refunds.
+        depth = entry.actor.count("/") if entry.actor.startswith("ai:") else 0
+        steps.append(Step(entry, "│ " * depth + title, told, diff))
     return steps

@@ -27,7 +27,8 @@ class Briefs:
     def for_planner(self) -> list[Json]:
         chosen = ", ".join(self._case.guidance.workers)
         task = f"Plan the answer. A person chose these workers: {chosen}." if chosen else "Plan the answer."
-        return [*self._with_files(), *map(text_block, [*self._from_operator(), task])]
+        given = [fenced("asks", "\n".join(map(_ask, self._case.team_asks)))] if self._case.team else []
+        return [*self._with_files(), *map(text_block, [*given, *self._from_operator(), task])]
 
     def for_worker(self, assignment: Assignment) -> list[Json]:
         selection = relevance.select(self._case, assignment)
@@ -47,6 +48,9 @@ class Briefs:
     def for_reviewer(self, state: WorkState) -> list[Json]:
         """It holds the plan's asks, but never the planner's reason or confidence."""
         blocks = [*self._conversation(), *self._cited(state), *_findings(state), *_actions(state.actions)]
+        if self._case.team:
+            for name, found in state.findings.items():
+                blocks += [fenced("proposed action", each.model_dump_json(), worker=name) for each in found.actions]
         if question := state.plan.clarifying_question:
             blocks.append(fenced("clarifying question", question))
         blocks += [*self._rejected_draft(), *self._from_operator()]

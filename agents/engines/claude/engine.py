@@ -20,6 +20,7 @@ from agents.engines.claude.wire import Json
 from agents.engines.protocol import Fault, Overflow, Rejected
 from agents.settings import AgentsConfig
 from agents.tools.procedures.procedure import WARNING
+from agents.workers import Worker
 from agents.workers.actions import KINDS
 from tickets.models import About, Evidence, EvidenceKind, Reason
 from tickets.util.text import one_line
@@ -42,6 +43,8 @@ class ClaudeEngine:
         self._language = f"The operator's language is {config.engine.operator_language}."
 
     async def plan(self, case: Case) -> Plan:
+        if case.team:
+            return await self._plan_as_lead(case, case.team)
         if plan := planning.without_a_call(case, self._config.supervisor):
             return plan
         prompt = self._prompt(case, "planner", _roster(case), self._language)
@@ -49,12 +52,21 @@ class ClaudeEngine:
         plan = planning.tidied(await self._ask(case, question, Briefs.for_planner), case)
         return planning.with_second_opinion(plan, case.routing, self._config.supervisor)
 
+    async def _plan_as_lead(self, case: Case, team: Worker) -> Plan:
+        def faults_with_asks(plan: Plan) -> list[str]:
+            return self._plan_faults(case, plan.model_copy(update={"asks": list(case.team_asks)}))
+
+        given = "The asks are given. Leave asks and translation empty, and make tasks for the ids that you are given."
+        prompt = self._prompt(case, "planner", _as_lead(team), given, _roster(case))
+        question = Question(case.role("planner"), self._settings.supervisor, prompt, Plan, faults_with_asks)
+        return planning.tidied(await self._ask(case, question, Briefs.for_planner), case)
+
     def _plan_faults(self, case: Case, plan: Plan) -> list[str]:
         """A plan that hands the ticket to a person is believed, and need not be fit to run."""
         gives_up = plan.concern not in (Concern.NONE, Concern.LANGUAGE)
         if gives_up or (not plan.tasks and plan.confidence <= self._config.supervisor.unsure):
             return []
-        return faults(plan, case.workers)
+        return faults(plan, case.everyone)
 
     async def work(self, case: Case, assignment: Assignment) -> Finding:
         worker, role = assignment.worker, self._settings.worker
@@ -72,7 +84,7 @@ class ClaudeEngine:
         )
         tools = {tool.name: tool.description for tool in case.tools.of(worker)}
         look_ups = LookUps(tools, look_up, role.max_tool_rounds) if tools and role.max_tool_rounds else None
-        question = Question(worker.name, role, prompt, Finding, partial(_finding_faults, case, assignment), look_ups)
+        question = Question(worker.role, role, prompt, Finding, partial(_finding_faults, case, assignment), look_ups)
         assignment = await _also_by_summary(case, assignment)
         finding = await self._ask(case, question, lambda briefs: briefs.for_worker(assignment))
         case.tools.keep([_as_evidence(calculation) for calculation in finding.calculations])
@@ -83,9 +95,12 @@ class ClaudeEngine:
         return finding
 
     async def review(self, case: Case, state: WorkState) -> Verdict:
-        prompt = self._prompt(case, "reviewer", _roster(case), _letterhead(self._config, case))
+        if case.team:
+            prompt = self._prompt(case, "lead", _as_lead(case.team), _roster(case))
+        else:
+            prompt = self._prompt(case, "reviewer", _roster(case), _letterhead(self._config, case))
         question = Question(
-            "reviewer", self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, state)
+            case.role("reviewer"), self._settings.supervisor, prompt, Verdict, partial(_verdict_faults, case, state)
         )
         verdict = await self._ask(case, question, lambda briefs: briefs.for_reviewer(state))
         if verdict.concern in (Concern.NONE, Concern.LANGUAGE) or case.is_cleared:
@@ -154,7 +169,13 @@ def _as_evidence(calculation: Calculation) -> Evidence:
 
 
 def _roster(case: Case) -> str:
-    return "The workers:" + "".join(f"\n- {name}: {worker.description}" for name, worker in case.workers.items())
+    """Names only those who answer to this level, so that a large desk does not make for a long list."""
+    reports = [each for name, each in case.everyone.items() if case.report_of(name) == name]
+    return "The workers:" + "".join(f"\n- {each.name}: {each.description}" for each in reports)
+
+
+def _as_lead(team: Worker) -> str:
+    return f"You lead the {team.name} team. Its field: {team.description}\n{team.prompt}".strip()
 
 
 def _letterhead(config: AgentsConfig, case: Case) -> str:
@@ -186,7 +207,7 @@ def _verdict_faults(case: Case, state: WorkState, verdict: Verdict) -> list[str]
         return ["a reply that misses an ask cannot be approved"]
     if verdict.decision is not Decision.REVISE:
         return []
-    found = [f"there is no worker called {ask.worker}" for ask in verdict.missed if ask.worker not in case.workers]
+    found = [f"there is no worker called {ask.worker}" for ask in verdict.missed if ask.worker not in case.everyone]
     idle = [revision.worker for revision in verdict.revisions if revision.worker not in state.plan.workers]
     found += [f"{worker} has no finding to revise; give it an ask under missed" for worker in idle]
     return found if verdict.missed or verdict.revisions else ["to revise, give a revision or a missed ask"]

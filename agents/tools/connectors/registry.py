@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from agents.settings import AgentsConfig
 from agents.tools import Tool
 from agents.tools.connectors.protocol import Connector
-from agents.workers.actions import KINDS, REFUND, Kind, McpName
+from agents.workers import Worker
+from agents.workers.actions import Kind, McpName
 from tickets.models import Action, ConnectorKind
 from tickets.util.errors import DeskError
 from tickets.util.text import count
@@ -57,15 +58,15 @@ class Connectors:
         names = [name for name, server in self._config.mcp.items() if server.worker == worker]
         return [tool for name in names for tool in self._server(name).tools.values()]
 
-    def _stripe_tools(self, worker: str) -> list[Tool]:
-        return [self.stripe] if self._config.stripe.api_key_env and worker == KINDS[REFUND].worker else []
+    def _stripe_tools(self, worker: Worker) -> list[Tool]:
+        return [self.stripe] if self._config.stripe.api_key_env and worker.reads_stripe else []
 
-    def tools(self, worker: str) -> list[Tool]:
-        return [*self._stripe_tools(worker), *(tool for tool in self._mcp_tools(worker) if tool.only_reads)]
+    def tools(self, worker: Worker) -> list[Tool]:
+        return [*self._stripe_tools(worker), *(tool for tool in self._mcp_tools(worker.name) if tool.only_reads)]
 
-    def obvious_tools(self, worker: str) -> list[Tool]:
+    def obvious_tools(self, worker: Worker) -> list[Tool]:
         """Those that need to know nothing but the customer."""
-        plain = (tool for tool in self._mcp_tools(worker) if tool.only_reads and not tool.required)
+        plain = (tool for tool in self._mcp_tools(worker.name) if tool.only_reads and not tool.required)
         return [*self._stripe_tools(worker), *plain]
 
     def actions(self, worker: str) -> list[Kind]:

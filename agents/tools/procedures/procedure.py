@@ -15,6 +15,7 @@ from agents.tools.procedures.conditions import Condition
 from agents.tools.procedures.matching import MATCH, similarity
 from agents.tools.procedures.row_choice import Unmet, amount_doubts, choose
 from agents.tools.records.tables import ID_COLUMNS, STRIPE_COLUMNS, Records, Table
+from agents.workers import Worker
 from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND, McpName
 from tickets import money
 from tickets.models import Evidence, EvidenceKind, Proposal
@@ -76,13 +77,13 @@ class Procedures:
         self._embed = embed
         self._watched = Watched(folder, "*.toml", lambda path: toml.load(path, Procedure, {"title": path.stem}))
 
-    def refresh(self, workers: Collection[str]) -> None:
+    def refresh(self, workers: Mapping[str, Worker]) -> None:
         self._watched.refresh()
         for path, procedure in self._watched.files.items():
             if fault := self._fault(procedure, workers):
                 raise DeskError(f"{toml.where(path, [fault[0]])}: {fault[1]}.")
 
-    def _fault(self, procedure: Procedure, workers: Collection[str]) -> Fault | None:
+    def _fault(self, procedure: Procedure, workers: Mapping[str, Worker]) -> Fault | None:
         table = self._records.tables.get(procedure.record)
         columns = table.columns if table else STRIPE_COLUMNS.get(procedure.record)
         source = f"records/{procedure.record}.csv" if table else procedure.record
@@ -90,15 +91,18 @@ class Procedures:
             return "worker", f"there is no worker called {procedure.worker}; choose from {', '.join(workers)}"
         if procedure.record and columns is None:
             return "record", f"there is no records/{procedure.record}.csv"
-        if procedure.record in STRIPE_COLUMNS and procedure.worker != KINDS[REFUND].worker:
-            return "record", f"only the {KINDS[REFUND].worker} worker reads Stripe"
+        if procedure.record in STRIPE_COLUMNS and not workers[procedure.worker].reads_stripe:
+            return (
+                "record",
+                f"only the {KINDS[REFUND].worker} worker reads Stripe, and one that owns {REFUND} or {CANCEL}",
+            )
         used = [("when", Condition.parse(condition).column) for condition in procedure.when]
         for key, column in used + procedure.placeholders():
             if columns is None and (column != "email" or key == "when"):
                 return key, f'{column} needs a record; add one, as in record = "charges"'
             if columns and column not in (*columns, "email"):
                 return key, f"{source} has no column {column}"
-        return _action_fault(procedure, source, columns)
+        return _action_fault(procedure, workers, source, columns)
 
     def _matches(self, text: str) -> list[tuple[Path, Procedure]]:
         scored = [(similarity(self._embed, text, p.examples), path, p) for path, p in self._watched.files.items()]
@@ -156,17 +160,25 @@ def _unmet(path: Path, procedure: Procedure, why: Unmet) -> Evidence:
     )
 
 
-def _action_fault(procedure: Procedure, source: str, columns: Collection[str] | None) -> Fault | None:
-    name, kind = procedure.action, KINDS.get(procedure.action)
+def _action_fault(
+    procedure: Procedure, workers: Mapping[str, Worker], source: str, columns: Collection[str] | None
+) -> Fault | None:
+    kinds = {kind.name: kind for worker in workers.values() for kind in worker.kinds}
+    owners = {kind.name: worker.name for worker in workers.values() for kind in worker.kinds}
+    name, kind = procedure.action, kinds.get(procedure.action)
     is_mcp_tool = McpName.parse(name) is not None
-    takes = {"amount": name in (REFUND, CREDIT), "details": name == "bug_report", "arguments": is_mcp_tool}
+    takes = {
+        "amount": name in (REFUND, CREDIT),
+        "details": bool(kind and "{details}" in kind.effect),
+        "arguments": is_mcp_tool,
+    }
     if name and kind is None and not is_mcp_tool:
-        return "action", f"there is no action called {name}; choose from {', '.join(KINDS)}, or an MCP server__tool"
+        return "action", f"there is no action called {name}; choose from {', '.join(kinds)}, or an MCP server__tool"
     for key, is_taken in takes.items():
         if getattr(procedure, key) and not is_taken:
             return key, f"{name} takes no {key}" if name else f"{key} needs an action"
-    if kind and kind.worker != procedure.worker:
-        return "action", f"only the {kind.worker} worker may propose {name}"
+    if kind and owners[name] != procedure.worker:
+        return "action", f"only the {owners[name]} worker may propose {name}"
     if (name == CREDIT and not procedure.amount) or (takes["details"] and not procedure.details):
         return "action", f"{name} needs {'an amount' if name == CREDIT else 'details'}"
     if procedure.amount and not _PLACEHOLDER.search(procedure.amount) and not money.readings(procedure.amount):

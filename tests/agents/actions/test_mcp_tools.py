@@ -11,6 +11,7 @@ from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from agents.tools import Query
 from agents.tools.connectors.registry import Connectors
+from agents.workers import load_workers
 from tests.support.acting import ASK, TRUST, VERIFIED, approve, carry_out, dial, drafted, proposal, proposing, states
 from tests.support.scripted import ScriptedEngine, finding, plan
 from tickets.util.errors import DeskError
@@ -119,7 +120,9 @@ def test_a_server_over_http_and_arguments_that_do_not_fit(desk):
             Retrying(stop=stop_after_delay(120), wait=wait_fixed(0.1))(
                 socket.create_connection, ("127.0.0.1", port)
             ).close()
-            [found] = connectors.tools("account")[0].look_up(Query("ana@example.org", "account", "June"))
+            [found] = connectors.tools(load_workers(desk.home.path / "workers")["account"])[0].look_up(
+                Query("ana@example.org", "account", "June")
+            )
         finally:
             server.terminate()
 

@@ -8,6 +8,7 @@ from agents.checks import statements
 from agents.tools import Query
 from agents.tools.procedures.procedure import Procedures
 from agents.tools.records.tables import Records
+from agents.workers import load_workers
 from tickets.util import clock
 from tickets.util.errors import DeskError
 
@@ -26,7 +27,7 @@ def look_up(tmp_path, monkeypatch):
         records = Records(tmp_path)
         records.refresh()
         procedures = Procedures(tmp_path, records, None)
-        procedures.refresh(["billing", "account"])
+        procedures.refresh(load_workers(tmp_path / "workers"))
         return procedures.look_up(Query(**{"customer": "ana@example.org", "worker": "billing", "text": ASK} | more))
 
     return look_up
