@@ -17,6 +17,7 @@ from tickets.store import Store
 from tickets.store.journal import ERASED
 from tickets.util.text import one_line
 
+_NEVER_TOLD = "the customer was never told"
 _ANSWERED = (Status.WAITING, Status.RESOLVED)
 
 
@@ -31,6 +32,11 @@ class Mailing:
     left_out: list[tuple[Ticket, str]] = field(default_factory=list)
     """Each ticket that gets nothing, with the reason. Those that have had the reply are not listed again."""
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def untold(self) -> int:
+        """How many are left out of an update only because they never had the reply."""
+        return sum(why == _NEVER_TOLD for _, why in self.left_out)
 
 
 def prepare(
@@ -58,7 +64,7 @@ def prepare(
         if not why and ticket.customer in reached:
             why = f"this customer is told on ticket {reached[ticket.customer]}"
         if not why and resolves and ticket.id not in told and not also_untold:
-            why = "the customer was never told"
+            why = _NEVER_TOLD
         if why:
             mailing.left_out.append((ticket, why))
             continue

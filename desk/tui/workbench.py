@@ -54,7 +54,11 @@ class Workbench(Screen[None]):
         self.tickets, self.view = TicketList(session, self._show_ticket), TicketView(self.keys)
         self.editor, self._inbox = self.view.editor, self.tickets.inbox
         self._body = Horizontal(self.tickets, self.view, id="body")
-        self._header, self._queue_bar, self._status = Header(session), Line(id="tabs"), StatusLine(id="status")
+        self._header, self._queue_bar, self._status = (
+            Header(session, self.keys),
+            Line(id="tabs"),
+            StatusLine(id="status"),
+        )
         self.approvals: list[int] = []
         self._footer: dict[str, str] = {}
         self._acting_on: list[Ticket] = []

@@ -76,12 +76,13 @@ def summaries(store: Store, states: tuple[IncidentState, ...]) -> list[Summary]:
 
 
 def details(store: Store, incident_id: int, actor: str) -> Details:
-    incident = store.incidents.get(incident_id)
-    reports = []
-    for ticket in store.incidents.tickets(incident_id):
-        is_told = incident_mail.told_by(store, incident_id, ticket.id) is not None
-        reports.append(Report(ticket, is_told, incident_mail.why_left_out(store, incident_id, ticket, actor)))
-    return Details(summary(store, incident), incident.reply, reports)
+    with store.snapshot():
+        incident = store.incidents.get(incident_id)
+        reports = []
+        for ticket in store.incidents.tickets(incident_id):
+            is_told = incident_mail.told_by(store, incident_id, ticket.id) is not None
+            reports.append(Report(ticket, is_told, incident_mail.why_left_out(store, incident_id, ticket, actor)))
+        return Details(summary(store, incident), incident.reply, reports)
 
 
 def last_written(store: Store, incident_id: int, *, resolves: bool) -> str:

@@ -23,6 +23,7 @@ from tickets.models import (
 from tickets.operations import acting, spam
 from tickets.store import Store, edits
 from tickets.store.edits import Edit
+from tickets.store.incidents import Incident
 from tickets.store.journal import Entry
 
 _FOR_A_PERSON = (ActionState.TASK, ActionState.UNKNOWN)
@@ -48,6 +49,7 @@ class TicketDetails:
     """An approved reply that a newer message kept from leaving."""
     last_event: Entry | None
     spend: spend.Spend
+    incident: Incident | None
     actions: list[tuple[Action, StoredAction | None]]
     """The draft's, each with its record if it has begun; then any task that an earlier draft left open."""
 
@@ -103,6 +105,7 @@ def read_details(store: Store, config: Config, operator: str, ticket_id: int, mo
             stopped=_stopped_reply(store, ticket, approval),
             last_event=store.journal.latest(ticket_id),
             spend=spend.of_ticket(store, ticket_id),
+            incident=store.incidents.of_ticket(ticket_id),
             actions=_actions(store, ticket, draft),
         )
 

@@ -57,7 +57,9 @@ def evidence(incident_id: int, text: str) -> Evidence:
 def draft(incident_id: int, text: str, letter: str) -> Draft:
     """Returns a draft of the letter that cites the incident, by which its customer later counts as told."""
     source = evidence(incident_id, text)
-    item = Item(summary=f"Reports incident {incident_id}", quote="", worker="", answered=True, evidence=[source.id])
+    item = Item(
+        summary=f"Reports incident {incident_id}", quote="", worker="incident", answered=True, evidence=[source.id]
+    )
     return Draft(text=letter, checklist=[item], evidence=[source])
 
 
@@ -204,6 +206,13 @@ def undo(store: Store, incident_id: int, actor: str) -> tuple[int, int]:
         if answered.fields["resolves"]:
             incidents.set_state(store, incident_id, actor, IncidentState.OPEN)
         return len(pending), gone
+
+
+def mailing_with(store: Store, approval: Approval) -> int | None:
+    """Returns the incident whose latest mailing this approval is part of, if any."""
+    letter = _letter_behind(store, approval)
+    answered = letter and store.incidents.latest_event(letter.fields["incident_id"], events.IncidentAnswered.kind)
+    return answered.fields["incident_id"] if answered and approval.id in answered.fields["approvals"] else None
 
 
 def _take_back(store: Store, approval: Approval, actor: str) -> None:

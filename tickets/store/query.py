@@ -7,7 +7,20 @@ from tickets.lifecycle import Status
 from tickets.models import Priority, Reason
 from tickets.store.words import spelt
 
-FILTERS = ("from", "status", "worker", "reason", "tag", "assignee", "inbox", "priority", "since", "is")
+FILTERS = (
+    "from",
+    "status",
+    "worker",
+    "reason",
+    "tag",
+    "assignee",
+    "inbox",
+    "priority",
+    "since",
+    "is",
+    "incident",
+    "tickets",
+)
 
 _PART = re.compile(rf'(?:({"|".join(FILTERS)}):)?(?:"([^"]*)"?|([^\s"]*))', re.I)
 _WORD = re.compile(r"[^\W_]+")

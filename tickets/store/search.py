@@ -13,6 +13,7 @@ _FEW = 1000
 _SHORTEST_PREFIX = 3
 _LEAST_ORDER_NUMBER = 1000
 """Smaller numbers stand in too many mails to be worth listing beside the ticket of that number."""
+_AMONG = "IN (SELECT value FROM json_each(?))"
 _KINDS = {
     "alone": "SELECT ticket_id FROM approvals WHERE approver GLOB 'ai:*' AND +state = 'sent'",
     "task": "SELECT ticket_id FROM actions WHERE state IN ('task', 'unknown')",
@@ -131,6 +132,11 @@ def _condition(store: Store, name: str, values: list[str]) -> _Condition:
         case "is":
             known = [_KINDS[value] for value in values if value in _KINDS]
             return _Condition(f"tickets.id IN ({' UNION '.join(known)})" if known else "false")
+        case "incident":
+            members = f"SELECT ticket_id FROM incident_tickets WHERE incident_id {_AMONG} AND NOT is_removed"
+            return _Condition(f"tickets.id IN ({members})", (_numbers(values),))
+        case "tickets":
+            return _Condition(f"tickets.id {_AMONG}", (_numbers(values),))
         case "since":
             moment = when.earlier(values[-1], clock.now())
             return _Condition("created_at >= ?", (moment.timestamp(),)) if moment else _Condition("false")
@@ -138,6 +144,12 @@ def _condition(store: Store, name: str, values: list[str]) -> _Condition:
         return _one_of("customer", values)
     anywhere = " OR ".join(["instr(spelt(customer || ' ' || customer_name), spelt(?))"] * len(values))
     return _Condition(f"({anywhere})", values, is_indexed=False)
+
+
+def _numbers(values: list[str]) -> str:
+    """Returns the numbers in values such as `12,15`, as JSON."""
+    parts = ",".join(values).split(",")
+    return json.dumps([int(part) for part in parts if part.isdecimal() and len(part) < 19])
 
 
 def _distinct(store: Store, column: str) -> list[str]:

@@ -66,7 +66,7 @@ def show(incident_id: int, as_json: bool) -> None:
     """Show an incident's tickets, and who has been told."""
     from desk.views import incident as view
 
-    with current_home().open() as store, store.snapshot():
+    with current_home().open() as store:
         shown = view.details(store, incident_id, actors.login())
     if as_json:
         say_json(view.details_as_json(shown))

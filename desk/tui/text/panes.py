@@ -60,6 +60,7 @@ def facts(details: TicketDetails, colleagues: list[str]) -> Content:
     ticket = details.ticket
     return style.dotted(
         line(f"● {', '.join(colleagues)} is here too", f"bold {CAREFUL}") if colleagues else None,
+        text(f"incident {details.incident.id}", CAREFUL) if details.incident else None,
         line(f"via {details.inbox_address}", DIM, 40) if details.inbox_address else None,
         line(" ".join(f"#{tag}" for tag in ticket.tags), ACCENT, 60),
         text(f"{ticket.priority.name.lower()} priority", CAREFUL) if ticket.priority != Priority.NORMAL else None,

@@ -12,7 +12,7 @@ from desk.tui.verbs.ui import UI
 from desk.views.ticket import TicketDetails
 from tickets.lifecycle import Status
 from tickets.models import Reason, StoredDraft
-from tickets.operations import acting, review
+from tickets.operations import acting, incident_mail, review
 from tickets.util.errors import Refused
 
 
@@ -93,6 +93,11 @@ async def undo(ui: UI) -> None:
         approval = ui.session.store.approvals.get(ui.approvals[-1])
     else:
         raise Refused("You have approved nothing to undo.")
+    if incident_id := incident_mail.mailing_with(ui.session.store, approval):
+        from desk.tui import incident_steps
+
+        ui.tell(await incident_steps.undo(ui, incident_id))
+        return
     # The operator hears the result at once, so the screen need not report it later.
     is_own = approval.id in ui.approvals
     if is_own:

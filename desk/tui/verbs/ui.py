@@ -32,6 +32,9 @@ class UI(Protocol):
     def tell(self, news: str) -> None:
         """Says what has just been done. To refuse, raise Refused instead."""
 
+    def refuse(self, reason: str) -> None:
+        """Drops the keys typed ahead, and says why. For a screen that a verb opened, whose keys cannot raise to it."""
+
     def go_to(self, ticket_id: int) -> None:
         """Opens a ticket, wherever it is listed."""
 
