@@ -7,6 +7,7 @@ import pytest
 from desk import demo
 from desk.home import Home
 from desk.service.loop import serve
+from desk.views import queues
 from tests.support.desk import Desk
 from tickets.store import search
 
@@ -32,6 +33,11 @@ def test_a_checkout_bug_and_its_double_charge_get_one_reply(sample):
     assert "refunded the second payment" in draft.text
     assert "bug on our side" in draft.text
     assert [str(action.money) for action in draft.actions] == ["49.00 USD"]
+
+
+def test_the_screen_opens_on_the_double_charge(sample):
+    queue = queues.first_with_work(queues.counts(sample.store), sample.config.screen.first_queue)
+    assert queues.tickets_in(sample.store, queue, 1) == [ticket(sample, '"checkout froze"')]
 
 
 def test_three_workers_answer_one_ticket(sample):
