@@ -1,13 +1,16 @@
 """One two-domain ticket through this desk, pydantic-ai and LangChain: `make bench-peers`.
 
 All of them talk to the same scripted model on loopback, through the anthropic SDK. The peers are given the system
-prompts and the evidence that the desk sent; their supervisor both plans and replies, so it gets both prompts. Their
-look-ups return at once and they store nothing, while the desk searches, checks and writes its journal.
+prompts and the evidence that the desk sent; their supervisor both plans and replies, so it gets both prompts. They
+end with the same independent reading of the reply. Their look-ups return at once, and they match and store
+nothing, while the desk searches, matches the reading to the evidence and writes its journal.
 """
 
 import argparse
 import json
+import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,7 +22,18 @@ from tempfile import TemporaryDirectory
 from desk.demo import COMPANY
 from desk.home import Home
 from tests.support.desk import SETTINGS, Desk
-from tests.support.messages_api import KEY, KEY_ENV, MessagesApi, approval, finding, message, plan, tool_use
+from tests.support.messages_api import (
+    KEY,
+    KEY_ENV,
+    MessagesApi,
+    approval,
+    finding,
+    message,
+    plan,
+    reading,
+    statement,
+    tool_use,
+)
 
 TWO_DOMAINS = (
     "Hi,\n\nI was upgrading to the Studio plan at {time} and your checkout page froze with a timeout error. "
@@ -39,14 +53,23 @@ ENVIRONMENT = {
 } | {KEY_ENV: KEY}
 
 
+def read(brief):
+    """A reading with a fact for each answer in the reply, each backed by the first evidence in the brief."""
+    source, proof = re.search(r'<data kind="\w+" id="([^"]+)".*\n(.{,60})', brief).groups()
+    answers = [text for text in ANSWERS.values() if text in brief]
+    facts = [sentence for text in answers for sentence in text.split(". ")]
+    return reading(*(statement("fact", fact, action="", figure="", source=source, proof=proof) for fact in facts))
+
+
 class Model(MessagesApi):
     """Plays the desk's roles by their schemas, and the peers' by their tools. It counts the bytes both ways."""
 
-    def __init__(self, latency):
+    def __init__(self, latency, checkers_brief=""):
         super().__init__()
-        self.latency, self.sizes = latency, []
+        self.latency, self.sizes, self.checkers_brief = latency, [], checkers_brief
         self.defaults["planner"] = plan("billing", "technical")
         self.defaults["worker"] = lambda call: finding(call, ANSWERS[call.role])
+        self.defaults["checker"] = lambda call: read(call.text)
         self.defaults["reviewer"] = lambda call: approval(call, REPLY if len(call.asks) > 1 else None)
 
     def answer(self, path, headers, body):
@@ -57,7 +80,9 @@ class Model(MessagesApi):
         return answer
 
     def _for_peer(self, body):
-        messages, tools = body["messages"], [tool["name"] for tool in body["tools"]]
+        messages, tools = body["messages"], [tool["name"] for tool in body.get("tools", [])]
+        if not tools:
+            return message(json.dumps(read(self.checkers_brief)))
         if "look_up" in tools:
             if "<data kind" not in json.dumps(messages):
                 return message(tool_use("look_up", "double charge at checkout"), stop="tool_use")
@@ -123,9 +148,12 @@ def run_peer(python, contestant, latency, tickets, desks_model, beforehand):
         evidence = [block["text"] for block in call.body["messages"][0]["content"] if ' id="' in block["text"]]
         workers[name] = {"model": call.body["model"], "prompt": call.system, "evidence": "\n".join(evidence)}
     supervisor = {"model": planner.body["model"], "prompt": f"{planner.system}\n\n{reviewer.system}"}
-    with Model(latency) as model:
+    check = desks_model.of("checker")[0]
+    schema = json.dumps(check.body["output_config"]["format"]["schema"])
+    checker = {"model": check.body["model"], "prompt": f"{check.system}\n\n{schema}", "brief": check.text}
+    with Model(latency, check.text) as model:
         job = {"url": model.url, "key": KEY, "tickets": tickets, "beforehand": beforehand, "reply": REPLY}
-        return run(python, contestant, model, job | supervisor | {"workers": workers})
+        return run(python, contestant, model, job | supervisor | {"workers": workers, "checker": checker})
 
 
 def throughput(latency, number):
@@ -141,17 +169,13 @@ def throughput(latency, number):
             return (last_draft - store.journal.latest(1, "claimed").at).total_seconds()
 
 
-def with_a_bug_report(call):
-    report = {"kind": "bug_report", "target": "", "amount": "", "details": "Checkout charges again after a timeout."}
-    return finding(call, ANSWERS["technical"], actions=[report])
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="the Python of a virtual environment with peers-requirements.txt")
     parser.add_argument("--latency", type=float, default=1, help="L, the seconds that each model call takes")
+    parser.add_argument("--tickets", type=int, default=200, help="how many tickets the throughput is measured on")
     options = parser.parse_args()
-    latency, few, many = options.latency, texts(TWO_DOMAINS, 4), texts(TWO_DOMAINS, 31)
+    latency, few, many = options.latency, texts(TWO_DOMAINS, 4), texts(TWO_DOMAINS, min(31, options.tickets))
 
     def row(name, slow, quick):
         print(f"{name:36}{quick.calls:6g}{quick.tokens:8,.0f}{slow.wall / latency:8.2f} L{quick.cpu * 1000:8.1f}")
@@ -173,10 +197,11 @@ def main():
     print(f"\nThe desk's embedding, apart from that: {desk.apart * 1000:.1f} ms of CPU")
     for how, cpu in best.items():
         print(f"The desk's CPU against the best peer's, {how}: {desk.cpu / cpu:.2f}")
-    print(f"Calls with the independent check: {run_desk(0, few, technical=with_a_bug_report)[0].calls:g}")
     print(f"Calls for a confident single topic: {run_desk(0, texts(ONE_TOPIC, 4))[0].calls:g}")
-    seconds, ideal = throughput(latency, 200), 200 / 20 * 3 * latency
-    print(f"200 tickets, 20 at a time: {seconds:.1f} s, {seconds / ideal:.2f} times the ideal {ideal:g} s")
+    seconds, ideal = throughput(latency, options.tickets), math.ceil(options.tickets / 20) * 4 * latency
+    print(
+        f"{options.tickets} tickets, 20 at a time: {seconds:.1f} s, {seconds / ideal:.2f} times the ideal {ideal:g} s"
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """LangChain's sub-agents as tools. It has no checkpointer, so nothing is stored."""
 
 import asyncio
+import json
 
 from langchain.agents import create_agent
 from langchain.tools import tool
@@ -34,9 +35,11 @@ async def main(job):
 
     tools = [delegate(name, worker) for name, worker in job["workers"].items()]
     supervisor = create_agent(model(job["model"]), tools, system_prompt=job["prompt"])
+    checker = create_agent(model(job["checker"]["model"]), [], system_prompt=job["checker"]["prompt"])
 
     async def handle(ticket):
         assert await answer(supervisor, ticket) == job["reply"]
+        assert json.loads(await answer(checker, job["checker"]["brief"]))["passed"]
 
     await time_tickets(handle, job["tickets"])
 

@@ -1,6 +1,7 @@
 """pydantic-ai's agent delegation: a supervisor whose tools run other agents. Nothing is stored."""
 
 import asyncio
+import json
 
 from pydantic_ai import Agent, RunContext, Tool
 from pydantic_ai.models.anthropic import AnthropicModel
@@ -31,9 +32,11 @@ async def main(job):
 
     tools = [delegate(name, worker) for name, worker in job["workers"].items()]
     supervisor = Agent(model(job["model"]), instructions=job["prompt"], tools=tools)
+    checker = Agent(model(job["checker"]["model"]), instructions=job["checker"]["prompt"])
 
     async def handle(ticket):
         assert (await supervisor.run(ticket)).output == job["reply"]
+        assert json.loads((await checker.run(job["checker"]["brief"])).output)["passed"]
 
     await time_tickets(handle, job["tickets"])
 

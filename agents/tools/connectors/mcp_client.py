@@ -13,10 +13,12 @@ from typing import Any
 import httpx2
 import jsonschema
 from mcp import Client, StdioServerParameters, types
+from mcp.client.oauth import AuthorizationRequiredError
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.settings.actions import McpSettings
 from agents.tools import Query
+from agents.tools.connectors import mcp_sign_in
 from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
 from agents.workers.actions import McpName
 from tickets.models import Action, ActionState, ConnectorKind, Evidence, EvidenceKind
@@ -34,6 +36,7 @@ class McpServer:
         self.settings = settings
         self._home = home
         self._title = f"The MCP server {name}"
+        self._was_refused = False
 
     @asynccontextmanager
     async def _connected(self) -> AsyncIterator[Client]:
@@ -44,10 +47,25 @@ class McpServer:
                 program, *arguments = settings.command
                 client = Client(StdioServerParameters(command=program, args=arguments, env=env, cwd=self._home))
             else:
-                token = settings.token_env and secret(settings.token_env, self._title)
-                http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"} if token else {}, timeout=None)
-                client = Client(streamable_http_client(settings.url, http_client=await stack.enter_async_context(http)))
+                http = await stack.enter_async_context(self._http())
+                client = Client(streamable_http_client(settings.url, http_client=http))
             yield await stack.enter_async_context(client)
+
+    def _http(self) -> httpx2.AsyncClient:
+        settings, self._was_refused = self.settings, False
+        token = settings.token_env and secret(settings.token_env, self._title)
+        is_signed_in = not token and mcp_sign_in.has_signed_in(self._home)
+
+        async def note_refusal(response: httpx2.Response) -> None:
+            self._was_refused = response.status_code == 401
+
+        return httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            auth=mcp_sign_in.authority(self._home, settings.url) if is_signed_in else None,
+            # The SDK reports a 401 as it would any other failure.
+            event_hooks={"response": [note_refusal]},
+            timeout=None,
+        )
 
     def _clean(self, text: str) -> str:
         return without_secrets(text, [*self.settings.env, self.settings.token_env])
@@ -57,6 +75,10 @@ class McpServer:
             return self._explain(error.exceptions[0])
         if isinstance(error, DeskError):
             return str(error)
+        if self._was_refused and self.settings.token_env:
+            return f"{self._title} refused the token in {self.settings.token_env}."
+        if self._was_refused or isinstance(error, AuthorizationRequiredError):
+            return f"{self._title} wants a sign-in: run `desk login --mcp {self.name}` as the service's user."
         cause = "it did not answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
         return sentence(f"{self._title} failed: {self._clean(cause)}")
 
@@ -95,9 +117,25 @@ class McpServer:
             if answer is None:
                 return Outcome(state, self._explain(error))
         assert answer is not None
-        text = "\n".join(block.text for block in answer.content if isinstance(block, types.TextContent))
-        text = text or (json.dumps(answer.structured_content) if answer.structured_content else "")
+        text = "\n".join(map(_text, answer.content))
+        if answer.structured_content and not any(map(_has_text, answer.content)):
+            text = f"{json.dumps(answer.structured_content, ensure_ascii=False)}\n{text}".strip()
         return Outcome(ActionState.FAILED if answer.is_error else ActionState.DONE, self._clean(text)[:_LONGEST_RESULT])
+
+
+def _has_text(block: types.ContentBlock) -> bool:
+    inner = block.resource if isinstance(block, types.EmbeddedResource) else block
+    return isinstance(inner, types.TextContent | types.TextResourceContents) and bool(inner.text)
+
+
+def _text(block: types.ContentBlock) -> str:
+    """Returns what a worker can read of one part of a result. What it cannot read is named, and never dropped."""
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri} {block.description or ''}".strip()
+    return f"[A part of type {block.type}, which is not text.]"
 
 
 class McpTool:
@@ -124,7 +162,11 @@ class McpTool:
             return about
         where = "Give as the text" if self.only_reads else "details:"
         needed = ", ".join(self.required) or "none"
-        return f"{about} {where} a JSON object of these arguments (required: {needed}): {json.dumps(self._open)}"
+        schema = self._served.input_schema
+        # An argument's schema may point into these.
+        shared = "".join(f" {key}: {json.dumps(schema[key])}" for key in ("$defs", "definitions") if key in schema)
+        arguments = f"(required: {needed}): {json.dumps(self._open)}{shared}"
+        return f"{about} {where} a JSON object of these arguments {arguments}"
 
     def _arguments(self, customer: str, text: str) -> Json:
         try:
