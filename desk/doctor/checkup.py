@@ -11,9 +11,9 @@ from desk.doctor.findings import Finding, Note, State, examine
 from desk.doctor.help_centre import help_centre
 from desk.home import Home
 from desk.service.rules import load as load_rules
-from tickets import rules
 from tickets.mail.transport import health
 from tickets.models import DEFAULT_INBOX
+from tickets.operations import rules
 from tickets.util.text import count
 
 

@@ -2,9 +2,8 @@
 
 from agents.case.resources import checked_workers
 from desk.home import Home
-from tickets import rules
-from tickets.operations import banners, ruling
-from tickets.rules import Rule
+from tickets.operations import banners, rules, ruling
+from tickets.operations.rules import Rule
 from tickets.store import Store, changes
 from tickets.util.errors import DeskError
 from tickets.util.watch import stamps

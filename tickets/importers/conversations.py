@@ -7,8 +7,8 @@ from typing import Any
 
 from tickets.importers import fields
 from tickets.importers.fields import Fields, Record, text
-from tickets.mail import attachments
 from tickets.mail.reading import quotes
+from tickets.mail.reading.file_names import safe_name
 from tickets.mail.reading.headers import domain
 from tickets.models import Arrival, Attachment, Direction, Mail
 from tickets.settings import DeskSettings
@@ -101,7 +101,7 @@ def from_desk(record: Record, reader: Fields) -> list[Arrival]:
             automated=automated is True,
             attachments=[
                 Attachment(
-                    name=attachments.safe_name(text(attached.get("name"), "attachment's name")),
+                    name=safe_name(text(attached.get("name"), "attachment's name")),
                     media_type=text(attached.get("media_type"), "media_type") or "application/octet-stream",
                     size=len(data),
                 )

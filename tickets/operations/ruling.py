@@ -7,7 +7,7 @@ from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.models import Direction, Guidance, Priority, Ticket
 from tickets.operations import steps, triage
-from tickets.rules import Rule
+from tickets.operations.rules import Rule
 from tickets.store import Store, search
 
 

@@ -127,7 +127,8 @@ class Incidents:
 
     def join(self, incident_id: int, ticket: Ticket) -> None:
         self._db.execute(
-            "INSERT OR REPLACE INTO incident_tickets VALUES (?, ?, ?, 0)",
+            "INSERT OR REPLACE INTO incident_tickets (ticket_id, incident_id, message_id, is_removed)"
+            " VALUES (?, ?, ?, 0)",
             (ticket.id, incident_id, ticket.last_message_id),
         )
 

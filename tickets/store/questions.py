@@ -102,7 +102,8 @@ def store_vectors(store: Store, vectors: Mapping[OpenAsk, bytes], read_through: 
         erased = store.journal.latest(ask.ticket_id, "erased")
         if erased is None or erased.seq <= read_through:
             store.db.execute(
-                "INSERT OR REPLACE INTO question_vectors VALUES (?, ?, ?)", (ask.ticket_id, ask.checksum, vector)
+                "INSERT OR REPLACE INTO question_vectors (ticket_id, checksum, vector) VALUES (?, ?, ?)",
+                (ask.ticket_id, ask.checksum, vector),
             )
     store.meta.set(_READ_THROUGH, str(read_through))
 

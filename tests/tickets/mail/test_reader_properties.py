@@ -17,8 +17,9 @@ from hypothesis import strategies as st
 from tickets.importers import dates, mails, objects, tables
 from tickets.importers.base import Source
 from tickets.importers.run import import_paths
-from tickets.mail import attachments, compose
+from tickets.mail import compose
 from tickets.mail.reading import quotes
+from tickets.mail.reading.file_names import safe_name
 from tickets.mail.reading.parse import parse
 from tickets.models import Mail
 from tickets.util.errors import DeskError
@@ -88,7 +89,7 @@ def test_folding_marked_history_keeps_every_line_of_the_writers(lines):
 @seeded
 @given(st.text(LETTERS + "/\0\n\u202e\u200b", max_size=300))
 def test_a_safe_name_is_one_visible_file_name(name):
-    safe = attachments.safe_name(name)
+    safe = safe_name(name)
     assert re.fullmatch(r"[^./\\\x00-\x1f-][^/\\\x00-\x1f]*", safe)
     assert len(safe.encode()) <= 200
 

@@ -10,6 +10,7 @@ import pytest
 from tests.support.desk import eml
 from tickets.mail import attachments
 from tickets.mail.reading import body, headers, html, mime, subjects
+from tickets.mail.reading.file_names import safe_name
 from tickets.mail.reading.parse import parse
 from tickets.operations import intake
 from tickets.settings import DeskSettings
@@ -324,7 +325,7 @@ def test_what_counts_as_automated(marks, automated):
     ],
 )
 def test_attachment_names(given, safe):
-    assert attachments.safe_name(given) == safe
+    assert safe_name(given) == safe
 
 
 def test_an_attachment_is_saved_privately_and_over_nothing(desk, tmp_path):

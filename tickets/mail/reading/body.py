@@ -4,8 +4,8 @@ import mimetypes
 import re
 from dataclasses import dataclass, field
 
-from tickets.mail import attachments
 from tickets.mail.reading import automated, headers, html, mime, wrappers
+from tickets.mail.reading.file_names import safe_name
 from tickets.mail.reading.mime import Part
 from tickets.models import Attachment
 
@@ -29,7 +29,7 @@ class Body:
     """Why its text could not be read, if it could not."""
 
     def attach(self, name: str, media_type: str, data: bytes) -> None:
-        self.files.append((Attachment(name=attachments.safe_name(name), media_type=media_type, size=len(data)), data))
+        self.files.append((Attachment(name=safe_name(name), media_type=media_type, size=len(data)), data))
 
 
 def read(raw: bytes) -> tuple[Part, Body]:
