@@ -3,7 +3,7 @@
 import re
 
 from agents.case.letter import first_name
-from agents.tools.records.tables import Records
+from agents.tools.records.tables import records_in
 from desk.home import Home
 from tickets.models import Ticket
 from tickets.util.text import decode
@@ -11,7 +11,7 @@ from tickets.util.text import decode
 
 def filled_in(home: Home, ticket: Ticket) -> dict[str, str]:
     """Each reply by its name. A field that has no value stays in braces, for the operator to see and fill."""
-    records = Records(home.path / "records")
+    records = records_in(home.path / "records")
     records.refresh()
     fields = {"name": first_name(ticket.customer_name), "email": ticket.customer, "subject": ticket.subject}
     fields |= {"ticket": str(ticket.id), "team": home.config.desk.inbox(ticket.inbox).name}

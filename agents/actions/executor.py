@@ -16,9 +16,19 @@ from agents.actions.limits import OverLimit
 from agents.settings import AgentsConfig
 from agents.tools.connectors.protocol import Outcome
 from agents.tools.connectors.registry import Connectors
-from agents.tools.records.tables import identifier, read_records
+from agents.tools.records.tables import identifier, records_in
 from tickets import actors
-from tickets.models import Action, ActionState, Approval, ApprovalState, Escalation, Evidence, Reason, StoredAction
+from tickets.models import (
+    Action,
+    ActionState,
+    Approval,
+    ApprovalState,
+    ConnectorKind,
+    Escalation,
+    Evidence,
+    Reason,
+    StoredAction,
+)
 from tickets.operations import acting
 from tickets.store import Store, runners
 from tickets.util import clock
@@ -31,16 +41,24 @@ _PATIENCE = {ActionState.STARTED: timedelta(minutes=15), ActionState.PENDING: ti
 
 class Executor:
     def __init__(self, home: Path, config: AgentsConfig, store: Store, runner: str) -> None:
-        self._records = home / "records"
+        self._records = records_in(home / "records")
         self._settings = config.actions
         self._connectors = Connectors(home, config)
         self._store = store
         self._runner = runner
 
-    async def act_due(self) -> int:
-        """Takes each action one step further, and returns how many steps that was."""
-        steps = [await self.follow_up(begun.id) for begun in self._store.actions.to_check(clock.now())]
-        steps += [await self.begin_next(approval.id) for approval in self._store.approvals.in_state(ApprovalState.HELD)]
+    async def act_due(self, connector: ConnectorKind) -> int:
+        """Takes each of this connector's actions one step further, and returns how many steps that was.
+
+        The service calls it for each connector separately, so that a slow one delays only its own actions.
+        """
+        steps = []
+        for begun in self._store.actions.to_check(clock.now()):
+            if begun.action.connector == connector:
+                steps.append(await self.follow_up(begun.id))
+        for approval in self._store.approvals.in_state(ApprovalState.HELD):
+            if (action := self._next(approval)) and action.connector == connector:
+                steps.append(await self.begin_next(approval.id))
         return sum(steps)
 
     async def begin_next(self, approval_id: int) -> bool:
@@ -77,10 +95,7 @@ class Executor:
     def _read(self, customer: str, action: Action) -> Evidence | None:
         if not action.source.lower().endswith(".csv"):
             return self._connectors.of(action).read(customer, action) if action.source or action.connector else None
-        try:
-            rows = read_records(self._records / action.source).of_customer(customer)
-        except OSError as error:
-            raise DeskError(f"records/{action.source} cannot be read: {error.strerror}.") from error
+        rows = self._records.current_table(action.source).of_customer(customer)
         return next((row for row in rows if identifier(row) == action.target), None)
 
     def _refuse(self, approval: Approval, action: Action, error: DeskError) -> None:

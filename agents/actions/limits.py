@@ -7,15 +7,21 @@ from agents.settings.actions import ActionSettings
 from agents.tools.records.tables import truth
 from agents.workers.actions import CANCEL, REFUND
 from tickets import money
+from tickets.importers.tables import plain_name
 from tickets.models import Action, Evidence
 from tickets.money import Money
 from tickets.store import Store
 from tickets.util import clock
 from tickets.util.errors import DeskError
 
-_REFUNDED_COLUMNS = ("refunded", "amount_refunded", "refunded_amount")
-_NOT_REFUNDABLE = {"pending", "failed", "declined", "unpaid", "open", "void", "uncaptured", "canceled", "cancelled"}
-_NOT_REFUNDABLE |= {"refunded", "disputed", "chargeback"}
+_REFUNDED_COLUMNS = ("refunded", "is_refunded", "amount_refunded", "refunded_amount")
+_REFUND_TRACES = ("refunded_at", "refunded_on", "refund_date", "refund_id")
+_STATUS_COLUMNS = ("status", "payment_status", "charge_status", "financial_status", "transaction_status")
+_PARTLY_REFUNDED = "partially_refunded"
+_REFUNDABLE = {"paid", "succeeded", "success", "successful", "captured", "settled", "complete", "completed"}
+_REFUNDABLE |= {_PARTLY_REFUNDED}
+# How databases and their exports write "true".
+_TRUE_OR_AN_AMOUNT = ("1", "-1", "1.0")
 _ENDED = {"canceled", "cancelled", "ended", "expired", "incomplete_expired"}
 
 
@@ -39,20 +45,57 @@ def _amount(record: Evidence, column: str, currency: str) -> int:
         raise OverLimit(f"The {column} of {record.title} cannot be read: {error}.") from error
 
 
+def _refunded(charge: Evidence, paid: int, currency: str) -> int:
+    """Returns how much the record says was paid back. Raises OverLimit for a cell that could mean two things."""
+    refunded = 0
+    for column in _REFUNDED_COLUMNS:
+        said = charge.fields.get(column, "")
+        if said in _TRUE_OR_AN_AMOUNT and "amount" not in column:
+            one = Money.parse("1", currency)
+            raise OverLimit(
+                f"The {column} of {charge.title} is {said}, which could mean yes or {one}; write yes or {one}."
+            )
+        if truth(said):
+            refunded = max(refunded, paid)
+        elif truth(said) is None and said.strip("-"):
+            refunded = max(refunded, abs(_amount(charge, column, currency)))
+    traces = [
+        column for column in _REFUND_TRACES if charge.fields.get(column, "").strip("-0").lower() not in ("", "null")
+    ]
+    traces += [column for column in _STATUS_COLUMNS if plain_name(charge.fields.get(column, "")) == _PARTLY_REFUNDED]
+    if traces and not refunded:
+        raise OverLimit(f"The {traces[0]} of {charge.title} tells of a refund, but no refunded column says how much.")
+    return refunded
+
+
 def remaining(
     store: Store, settings: ActionSettings, customer: str, action: Action, charge: Evidence, but: int | None = None
 ) -> Money:
     """What can still be refunded. A file may lag behind the desk's own refunds, so those count too, `but` one."""
     currency = currency_of(charge.fields.get("amount", ""), charge.fields, settings)
-    left = paid = _amount(charge, "amount", currency)
-    for column in _REFUNDED_COLUMNS:
-        said = charge.fields.get(column, "")
-        if truth(said):
-            left = 0
-        elif truth(said) is None and said.strip("-"):
-            left = min(left, paid - abs(_amount(charge, column, currency)))
+    paid = _amount(charge, "amount", currency)
+    left = paid - _refunded(charge, paid, currency)
     own = [begun.leaves for begun in store.actions.like(customer, action) if begun.id != but]
     return Money(minor=max(0, min([left, *(leaves for leaves in own if leaves is not None)])), currency=currency)
+
+
+def _check_refundable(settings: ActionSettings, action: Action, charge: Evidence) -> None:
+    """A file with no status column lists only what was paid. In one that has it, what is not known is refused."""
+    allowed = _REFUNDABLE | set(map(plain_name, settings.refundable_statuses))
+    for column in _STATUS_COLUMNS:
+        status = charge.fields.get(column)
+        if status is not None and plain_name(status) not in allowed:
+            raise OverLimit(
+                f"The {column} of {action.target} is {status.lower() or 'empty'}, which is not known to mean paid."
+                " If it does, add it to refundable_statuses under [actions]."
+            )
+
+
+def _check_cancellable(action: Action, subscription: Evidence) -> None:
+    if (status := subscription.fields.get("status", "").lower()) in _ENDED:
+        raise OverLimit(f"The status of {action.target} is {status}.")
+    if truth(subscription.fields.get("ending", "")):
+        raise OverLimit(f"Subscription {action.target} is already cancelled, and will not renew.")
 
 
 def check_target(
@@ -68,9 +111,10 @@ def check_target(
         return None
     if record is None:
         raise OverLimit(f"{action.target} is not among this customer's records.")
-    status = record.fields.get("status", "").lower()
-    if status in (_NOT_REFUNDABLE if action.kind == REFUND else _ENDED):
-        raise OverLimit(f"The status of {action.target} is {status}.")
+    if action.kind == CANCEL:
+        _check_cancellable(action, record)
+    else:
+        _check_refundable(settings, action, record)
     if action.money is None:
         return None
     disputed = record.fields.get("disputed", "")

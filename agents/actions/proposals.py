@@ -4,10 +4,12 @@ from agents.actions import limits
 from agents.actions.limits import OverLimit
 from agents.case.case import Case, Escalate
 from agents.case.judgements import Finding
+from agents.case.toolbox import Kit
 from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
+from agents.tools.faults import Unavailable, mcp_source
 from agents.tools.records.tables import ID_COLUMNS, identifier
-from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND
+from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND, Kind, McpName
 from tickets.models import Action, ActionState, ConnectorKind, Draft, Evidence, EvidenceKind, Proposal, Reason
 from tickets.money import Money
 from tickets.operations import acting
@@ -27,18 +29,21 @@ _SO_FAR = {
 }
 
 
-def actions(
+async def actions(
     store: Store, case: Case, config: AgentsConfig, findings: dict[str, Finding], level: Autonomy
 ) -> list[Action]:
     """One refusal escalates the ticket, so that no reply speaks of an action that is missing."""
     made: dict[tuple[str, str], Action] = {}
     try:
         for worker, finding in sorted(findings.items()):
+            kit = await case.tools.kit(case.workers[worker])
             for proposal in finding.actions:
-                action = _exact(store, case, config, worker, proposal)
+                action = _exact(store, case, config, worker, _kind(case, kit, worker, proposal), proposal)
                 if not made.setdefault((action.kind, action.target), action).is_same(action):
                     raise OverLimit(f"Two different amounts were proposed for one {action.kind}.")
         _check(store, case, config, list(made.values()))
+    except Unavailable:
+        raise
     except DeskError as error:
         raise Escalate(Reason.OVER_LIMIT, f"An action was refused, and nothing was done. {error}") from error
     only_suggested = {"connector": ConnectorKind.NONE} if level is Autonomy.PROPOSE else {}
@@ -54,11 +59,17 @@ def _check(store: Store, case: Case, config: AgentsConfig, proposed: list[Action
     limits.check_caps(store, config.actions, [action.money for action in new if action.money])
 
 
-def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, proposal: Proposal) -> Action:
-    name, customer = proposal.kind.strip().lower(), case.ticket.customer
-    kind = next((kind for kind in case.tools.actions_of(case.workers[worker]) if kind.name.lower() == name), None)
-    if kind is None:
-        raise OverLimit(f"The {worker} worker has no action called {one_line(proposal.kind, 60)}.")
+def _kind(case: Case, kit: Kit, worker: str, proposal: Proposal) -> Kind:
+    for kind in kit.actions:
+        if kind.name.lower() == proposal.kind.strip().lower():
+            return kind
+    if (tool := McpName.parse(proposal.kind)) and (source := mcp_source(tool.server)) in case.tools.gaps():
+        raise Unavailable(source, f"The action {tool} needs the MCP server {tool.server}.")
+    raise OverLimit(f"The {worker} worker has no action called {one_line(proposal.kind, 60)}.")
+
+
+def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, kind: Kind, proposal: Proposal) -> Action:
+    customer = case.ticket.customer
     if not customer:
         raise OverLimit("The ticket has no sender, so there is no account to act on.")
     if kind.name not in KINDS:
@@ -71,7 +82,8 @@ def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, proposal
         connector = ConnectorKind.STRIPE if record.kind == EvidenceKind.STRIPE else ConnectorKind.NONE
         action = action.model_copy(update={"source": record.source, "target": identifier(record)})
         money = _refund(store, case, config, action, record, proposal.amount) if kind.name == REFUND else None
-        by_hand = money is not None and money.currency in _BY_HAND
+        # Stripe refuses to cancel a subscription that a schedule manages.
+        by_hand = money.currency in _BY_HAND if money else bool(record.fields.get("schedule"))
         action = action.model_copy(update={"money": money, "connector": ConnectorKind.NONE if by_hand else connector})
     elif kind.name == CREDIT:
         account = case.tools.seen.get(proposal.target)

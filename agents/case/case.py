@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from agents.case.journal import CaseJournal
 from agents.case.judgements import Ask, Finding
 from agents.case.meter import Meter
-from agents.case.toolbox import Toolbox
+from agents.case.toolbox import Kit, Toolbox
 from agents.routing.models import Routing
 from agents.workers import Worker
 from tickets.models import About, Direction, DraftWarning, Escalation, Evidence, Guidance, Message, Reason, Ticket
@@ -112,6 +112,7 @@ class Assignment:
     """One worker's task, with the obvious look-ups already made."""
 
     worker: Worker
+    kit: Kit
     asks: list[Ask]
     evidence: dict[int, list[Evidence]]
     """By ask, best first."""

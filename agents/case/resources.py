@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Collection
 from pathlib import Path
 
 from agents.language.embeddings import Embed, NoModel, load_embedder
@@ -10,24 +11,30 @@ from agents.language.english import is_vague
 from agents.routing.router import Router
 from agents.settings import AgentsConfig
 from agents.tools import Tool
+from agents.tools.faults import Unavailable, file_fault
 from agents.tools.help_centre.search import HelpCentre
 from agents.tools.procedures.procedure import Procedures
-from agents.tools.records.tables import Records
-from agents.workers import Worker, load_teams, load_workers
-from tickets.util.errors import DeskError
+from agents.tools.records.tables import records_in
+from agents.workers import Worker, load_teams, load_workers, read_workers
 from tickets.util.progress import Report
 
 
 def checked_workers(home: Path, config: AgentsConfig) -> dict[str, Worker]:
-    """The desk's workers. Raises if the settings name a worker, or a worker names a tool, that there is not."""
-    workers, tools = load_workers(home / "workers"), (Procedures.name, HelpCentre.name, Records.name)
-    for name in config.workers.keys() - workers.keys() - load_teams(home / "workers").keys():
-        raise DeskError(f"desk.toml has [workers.{name}], but the workers are {', '.join(workers)}.")
-    for worker in workers.values():
-        for tool in set(worker.tools).difference(tools):
-            path = home / "workers" / f"{worker.name}.toml"
-            raise DeskError(f"{path} names the tool {tool}, but the tools are {', '.join(tools)}.")
+    """Returns the desk's workers. Raises for a mistake in one's file, or if the settings name one that there is not."""
+    workers = load_workers(home / "workers")
+    for fault in _missing_workers(config, workers | load_teams(home / "workers")):
+        raise fault
     return workers
+
+
+def _missing_workers(config: AgentsConfig, workers: Collection[str]) -> list[Unavailable]:
+    named = {name: f"desk.toml has [workers.{name}]" for name in config.workers}
+    named |= {server.worker: f"[mcp.{name}] names the worker {server.worker}" for name, server in config.mcp.items()}
+    return [
+        Unavailable(f"workers/{worker}.toml", f"{where}, but the workers are {', '.join(workers)}.")
+        for worker, where in named.items()
+        if worker not in workers
+    ]
 
 
 class Resources:
@@ -38,8 +45,14 @@ class Resources:
         self._config = config
         self._refreshing = threading.Lock()
         self._looked_at = -math.inf
-        self.workers = checked_workers(home, config)
-        self.teams: dict[str, Worker] = {}
+        self._reading_files = threading.Lock()
+        read = read_workers(home / "workers")
+        self.workers, self.teams = read.workers, read.teams
+        self.worker_faults: list[Unavailable] = []
+        self._folder_faults: list[Unavailable] = []
+        for fault in _missing_workers(config, read.everyone):
+            # A misspelt name would leave the real worker without the limits that were meant for it.
+            raise fault
         self.router = Router(config.gate, home)
         self.embed: Embed | None = None
         handicap = ""
@@ -50,7 +63,7 @@ class Resources:
         self.help_centre = HelpCentre(
             home, self.embed, config.knowledge, config.reply.article_url, lambda line: report(line or handicap)
         )
-        self.records = Records(home / "records")
+        self.records = records_in(home / "records")
         self.procedures = Procedures(home / "procedures", self.records, self.embed)
         self.tools: dict[str, Tool] = {tool.name: tool for tool in (self.procedures, self.help_centre, self.records)}
         self.refresh()
@@ -63,13 +76,32 @@ class Resources:
             if self._looked_at > asked_at:
                 return
             began = time.monotonic()
-            self.workers = checked_workers(self.home, self._config)
-            self.teams = load_teams(self.home / "workers")
+            self.refresh_files()
             self.router.refresh(self.workers)
-            self.records.refresh()
-            self.procedures.refresh(self.workers)
             self.help_centre.refresh()
             self._looked_at = began
+
+    def refresh_files(self) -> None:
+        """Takes up the workers, records and procedures. A bad file is listed in `faults`, and stops no other."""
+        with self._reading_files:
+            folder_faults = []
+            for refresh in (self._refresh_workers, self.records.refresh, lambda: self.procedures.refresh(self.workers)):
+                try:
+                    refresh()
+                except OSError as error:
+                    folder = Path(error.filename or self.home)
+                    folder_faults.append(Unavailable(folder.name, f"{folder} cannot be read: {error.strerror}."))
+            self._folder_faults = folder_faults
+
+    def _refresh_workers(self) -> None:
+        read = read_workers(self.home / "workers")
+        mistakes = [file_fault(path, mistake) for path, mistake in read.mistakes.items()]
+        self.worker_faults = mistakes + _missing_workers(self._config, read.everyone)
+        self.workers, self.teams = read.workers, read.teams
+
+    @property
+    def faults(self) -> list[Unavailable]:
+        return [*self._folder_faults, *self.worker_faults, *self.records.faults, *self.procedures.faults]
 
     def worker_in_scope(self, request: str, likeliest: str) -> str | None:
         """The worker for a request that the desk's own procedures or help centre clearly cover, if they do."""

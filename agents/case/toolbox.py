@@ -1,9 +1,12 @@
 """The desk's tools, bound to one ticket's customer. Every look-up is journalled."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
 
 from agents.case.journal import CaseJournal
+from agents.case.resources import Resources
 from agents.tools import Query, Tool
 from agents.tools.connectors.registry import Connectors
 from agents.workers import Worker
@@ -14,40 +17,71 @@ from tickets.models import Evidence, EvidenceKind
 from tickets.util.errors import DeskError
 
 
+@dataclass(frozen=True)
+class Kit:
+    """What one worker has on one ticket."""
+
+    tools: dict[str, Tool]
+    actions: list[Kind]
+    live: list[Evidence]
+    """What its connectors hold on the customer."""
+
+
 class Toolbox:
-    def __init__(self, tools: Mapping[str, Tool], connectors: Connectors, customer: str, journal: CaseJournal) -> None:
-        self._tools = tools
+    def __init__(self, resources: Resources, connectors: Connectors, customer: str, journal: CaseJournal) -> None:
+        self._resources = resources
         self.connectors = connectors
         self._customer = customer
         self._journal = journal
-        self._live: dict[str, list[Evidence]] = {}
+        self._kits: dict[str, Kit] = {}
         self.seen: dict[str, Evidence] = {}
 
-    def of(self, worker: Worker) -> list[Tool]:
-        """Ask only after `beforehand`, which is where a connector is first reached. So too for `actions_of`."""
-        return [*(self._tools[name] for name in worker.tools), *self.connectors.tools(worker)]
+    async def kit(self, worker: Worker) -> Kit:
+        """Returns the worker's tools and actions. Raises Unavailable if its file or its team's has a mistake."""
+        if worker.name not in self._kits:
+            for fault in self._resources.worker_faults:
+                if Path(fault.source).stem.lower() in (worker.name, *worker.teams):
+                    raise fault.copy()
+            offer = await asyncio.to_thread(self.connectors.offer, worker)
+            live = await self._run(worker, offer.obvious, Query(self._customer, worker.name, ""))
+            down = [fault.as_evidence() for fault in offer.down]
+            self.report(worker.role, "connectors", down)
+            own_tools = {name: self._resources.tools[name] for name in worker.tools}
+            self._kits[worker.name] = Kit(own_tools | offer.tools, worker.kinds + offer.actions, live + down)
+        return self._kits[worker.name]
 
-    def actions_of(self, worker: Worker) -> list[Kind]:
-        return [*worker.kinds, *self.connectors.actions(worker.name)]
+    def gaps(self) -> dict[str, str]:
+        """Returns each file or connector that a look-up had to do without, and why."""
+        why = {fault.source: str(fault) for fault in (*self._resources.faults, *self.connectors.faults)}
+        gaps = [found.source for found in self.seen.values() if found.kind == EvidenceKind.UNAVAILABLE]
+        return {source: why.get(source, f"{source} could not be read.") for source in gaps}
+
+    @property
+    def has_every_worker(self) -> bool:
+        """False while a file in workers/ has a mistake, which may hide a team or an owner with a stricter dial."""
+        return not self._resources.worker_faults
+
+    def unread_instructions(self) -> list[str]:
+        """Returns the procedures and workers that could not be read, any of which may have covered this ticket."""
+        return [fault.source for fault in (*self._resources.worker_faults, *self._resources.procedures.faults)]
 
     async def look_up(self, worker: Worker, name: str, text: str) -> list[Evidence]:
-        tools = [tool for tool in self.of(worker) if tool.name == name]
-        if not tools:
+        kit = await self.kit(worker)
+        if name not in kit.tools:
             raise DeskError(f"The {worker.name} worker has no tool called {name}.")
-        query = Query(self._customer, worker.name, text, live=self._live.get(worker.name, []))
-        return await self._run(worker, tools, query)
+        return await self._run(worker, [kit.tools[name]], Query(self._customer, worker.name, text, live=kit.live))
 
     async def beforehand(
         self, worker: Worker, text: str, mail: str, hint: str, rejected: Collection[str]
     ) -> list[Evidence]:
         """Makes the obvious look-ups for one ask in a `mail`, so that one model call usually does."""
-        if worker.name not in self._live:
-            outside = await asyncio.to_thread(self.connectors.obvious_tools, worker)
-            self._live[worker.name] = await self._run(worker, outside, Query(self._customer, worker.name, ""))
-        live = self._live[worker.name]
-        query = Query(self._customer, worker.name, text, hint, rejected, live, mail)
-        found = await self._run(worker, [self._tools[name] for name in worker.tools], query)
-        return self.keep([*found, *live, *self._earlier_actions()])
+        kit = await self.kit(worker)
+        query = Query(self._customer, worker.name, text, hint, rejected, kit.live, mail)
+        found = await self._run(worker, [kit.tools[name] for name in worker.tools], query)
+        return self.keep([*found, *kit.live, *self._earlier_actions()])
+
+    def _ask(self, tool: Tool, query: Query) -> list[Evidence]:
+        return tool.look_up(query) if tool.name in self._resources.tools else self.connectors.look_up(tool, query)
 
     def _earlier_actions(self) -> list[Evidence]:
         return [
@@ -65,7 +99,7 @@ class Toolbox:
     async def _run(self, worker: Worker, tools: list[Tool], query: Query) -> list[Evidence]:
         if not tools:
             return []
-        results = await asyncio.to_thread(lambda: [tool.look_up(query) for tool in tools])
+        results = await asyncio.to_thread(lambda: [self._ask(tool, query) for tool in tools])
         asked = Content.of(f"{query.text}\n{query.hint}".strip())
         looked_up = [
             events.LookedUp(tool.name, asked, list(map(Content.of, found)))

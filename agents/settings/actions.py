@@ -20,6 +20,8 @@ class Caps(Section):
 class ActionSettings(Caps):
     currency: Currency = "USD"
     """The currency of a record or a credit that names none."""
+    refundable_statuses: list[str] = []
+    """Further statuses of a charge that allow a refund, such as "delivered", besides the likes of paid."""
     currencies: dict[Currency, Caps] = {}
     """Other caps for a currency, as in [actions.currencies.JPY]."""
 

@@ -11,25 +11,25 @@ from tickets.models import About
 from tickets.store import Store
 
 
-def make_exact(
+async def make_exact(
     engine: Engine, config: AgentsConfig, store: Store, case: Case, state: WorkState, level: Autonomy
 ) -> set[str]:
     """Returns the workers that are sent back with a refusal. A worker's second refusal raises Escalate."""
 
-    def is_refused(findings: dict[str, Finding]) -> bool:
+    async def is_refused(findings: dict[str, Finding]) -> bool:
         try:
-            proposals.actions(store, case, config, findings, level)
+            await proposals.actions(store, case, config, findings, level)
         except Escalate:
             return True
         return False
 
     findings = state.new_findings()
     try:
-        state.take_actions(proposals.actions(store, case, config, findings, level))
+        state.take_actions(await proposals.actions(store, case, config, findings, level))
     except Escalate as refusal:
         proposers = {worker for worker, finding in findings.items() if finding.actions}
         # If each worker's actions pass alone, it is their sum that is over a cap.
-        at_fault = {worker for worker in proposers if is_refused({worker: findings[worker]})} or proposers
+        at_fault = {worker for worker in proposers if await is_refused({worker: findings[worker]})} or proposers
         if not engine.writes or at_fault & state.refused or state.round == config.supervisor.max_rounds:
             raise
         for worker in at_fault:

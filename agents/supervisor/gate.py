@@ -9,7 +9,6 @@ from agents.case.resources import Resources
 from agents.routing.models import Routing
 from agents.settings import AgentsConfig
 from agents.supervisor import policy
-from agents.tools.connectors.registry import Connectors
 from tickets import events
 from tickets.events import Content
 from tickets.mail.conversation import open_request, own_words
@@ -26,9 +25,8 @@ _CATEGORIES = {
 
 
 class Gate:
-    def __init__(self, resources: Resources, connectors: Connectors, config: AgentsConfig) -> None:
+    def __init__(self, resources: Resources, config: AgentsConfig) -> None:
         self._resources = resources
-        self._connectors = connectors
         self._config = config
 
     async def admit(
@@ -51,7 +49,6 @@ class Gate:
         if not alarms:
             # Only now, so that a mistake in one of the desk's files cannot hide an alarm.
             self._resources.refresh()
-            self._connectors.check_workers(self._resources.workers)
         routing = router.route(open_request(conversation))
         if len(words) > 1 and routing.confidence <= self._config.supervisor.unsure:
             # "It still happens" has no topic of its own; the rest of the conversation gives it one.

@@ -10,8 +10,9 @@ from agents.case.work_state import WorkState
 from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
+from agents.tools.faults import Unavailable
 from tickets import actors
-from tickets.models import About, Claim, Draft, DraftWarning, Escalation, FollowUp, Reason, Ticket
+from tickets.models import About, Claim, Draft, DraftWarning, Escalation, EvidenceKind, FollowUp, Reason, Ticket
 from tickets.operations import work
 from tickets.store import Store
 from tickets.util.errors import DeskError
@@ -19,6 +20,8 @@ from tickets.util.text import one_line
 
 log = logging.getLogger(__name__)
 _SUPERVISOR = actors.ai("supervisor")
+_NOTHING_FITTED = (Reason.NO_ANSWER, Reason.NOVEL, Reason.LOW_CONFIDENCE)
+_MAY_BE_FOR_LACK_OF_FACTS = (Reason.WORKER_FAILED, Reason.CHECKS_FAILED, Reason.REVISIONS_EXHAUSTED, Reason.OVER_LIMIT)
 
 
 def reviewed_draft(case: Case, state: WorkState, verdict: Verdict) -> Draft:
@@ -27,6 +30,7 @@ def reviewed_draft(case: Case, state: WorkState, verdict: Verdict) -> Draft:
     reviewed = state.draft(verdict.reply, casework, case.warnings.all())
     translation = state.opinion.translation if state.opinion else ""
     reviewed = reviewed.model_copy(update={"follow_ups": _follow_ups(state, verdict), "translation": translation})
+    reviewed = reviewed.warned(About.ACTION if reviewed.actions else About.TEXT, *_gaps_that_matter(case, reviewed))
     if all(item.answered for item in casework.checklist):
         return reviewed
     return reviewed.warned(About.TEXT, "The reply leaves an ask open.")
@@ -39,6 +43,15 @@ def _follow_ups(state: WorkState, verdict: Verdict) -> list[FollowUp]:
         promises = (each for each in state.opinion.statements if each.kind is StatementKind.FOLLOW_UP)
         owed = [f"“{one_line(promise.quote, 160)}”" for promise in promises]
     return [FollowUp(what=what) for what in owed]
+
+
+def _gaps_that_matter(case: Case, reviewed: Draft) -> list[str]:
+    """An answer from an article or a procedure has all that it needs. Any other may lack what could not be read."""
+    kinds = (EvidenceKind.ARTICLE, EvidenceKind.PROCEDURE)
+    approved_answers = {evidence.id for evidence in reviewed.evidence if evidence.kind in kinds}
+    if all(approved_answers.intersection(item.evidence) for item in reviewed.checklist):
+        return []
+    return [f"This was written without {source}. {why}" for source, why in case.tools.gaps().items()]
 
 
 def draft(store: Store, claim: Claim, release: policy.Release) -> None:
@@ -63,7 +76,7 @@ def escalation(
     casework = state.casework(tools.seen, in_full=is_observed)
     standing = [warning for warning in warnings.all() if warning.about is not About.ROUTING]
     tried = state.tried + [warning.sentence for warning in standing]
-    escalated = _cause(ticket, error).model_copy(update={"tried": tried, **dict(casework)})
+    escalated = _with_gaps(_cause(ticket, error), tools, error).model_copy(update={"tried": tried, **dict(casework)})
 
     partial = None
     text = state.reply or letter.joined(config, ticket, state)
@@ -76,6 +89,21 @@ def escalation(
         owed = [FollowUp(what=item.summary, while_it_says=phrase) for item in casework.checklist if not item.answered]
         partial = partial.model_copy(update={"follow_ups": owed})
     work.hand_in(store, claim, _SUPERVISOR, partial, escalated)
+
+
+def _with_gaps(escalation: Escalation, tools: Toolbox, error: Exception) -> Escalation:
+    """Adds the files and connectors whose mending may let the workers answer after all."""
+    if escalation.reason not in (*_NOTHING_FITTED, *_MAY_BE_FOR_LACK_OF_FACTS):
+        return escalation
+    gaps = tools.gaps()
+    sources = [error.source] if isinstance(error, Unavailable) else list(gaps)
+    whys = [gaps[source] for source in sources if source in gaps and gaps[source] not in escalation.detail]
+    if escalation.reason in _NOTHING_FITTED:
+        sources = list(dict.fromkeys([*sources, *tools.unread_instructions()]))
+    if not sources:
+        return escalation
+    promise = f"It goes back to the workers when {' or '.join(sources)} is mended."
+    return escalation.model_copy(update={"detail": " ".join([escalation.detail, *whys, promise]), "waits_for": sources})
 
 
 def _cause(ticket: Ticket, error: Exception) -> Escalation:

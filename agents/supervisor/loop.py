@@ -43,16 +43,16 @@ log = logging.getLogger(__name__)
 class Supervisor:
     def __init__(self, engine: Engine, resources: Resources, config: AgentsConfig) -> None:
         self.engine = engine
-        self._resources = resources
+        self.resources = resources
         self._as_written = config
-        self._connectors = Connectors(resources.home, config)
-        self._gate = Gate(resources, self._connectors, config)
+        self.connectors = Connectors(resources.home, config)
+        self._gate = Gate(resources, config)
         self._outage = Outage()
 
     @property
     def _config(self) -> AgentsConfig:
         """The settings, with each worker's dial no freer than that of its teams, which can change at any time."""
-        dials = policy.within_teams(self._as_written.workers, self._resources.workers.values())
+        dials = policy.within_teams(self._as_written.workers, self.resources.workers.values())
         return self._as_written.model_copy(update={"workers": dials})
 
     async def handle(self, store: Store, claim: Claim) -> None:
@@ -65,7 +65,7 @@ class Supervisor:
     async def _handle(self, store: Store, claim: Claim) -> None:
         ticket = store.tickets.get(claim.ticket_id)
         journal, state, warnings = CaseJournal(store, claim), WorkState(), Warnings()
-        tools = Toolbox(self._resources.tools, self._connectors, ticket.customer, journal)
+        tools = Toolbox(self.resources, self.connectors, ticket.customer, journal)
         try:
             conversation, guidance = store.messages.conversation(ticket.id), store.tickets.guidance(ticket)
             if guidance.answers_escalation and self.engine.writes:
@@ -78,8 +78,8 @@ class Supervisor:
                 guidance=guidance,
                 request=open_request(conversation),
                 routing=routing,
-                workers=self._resources.workers,
-                teams=self._resources.teams,
+                workers=self.resources.workers,
+                teams=self.resources.teams,
                 tools=tools,
                 journal=journal,
                 meter=TicketMeter(store, claim, self._config.engine.budget, self._outage),
@@ -93,15 +93,15 @@ class Supervisor:
 
     async def _answer(self, store: Store, claim: Claim, case: Case, state: WorkState) -> None:
         """Takes a case that has passed the gate to its draft, or raises Escalate."""
-        incidents = IncidentStep(store, claim, self._resources, self._config)
+        incidents = IncidentStep(store, claim, self.resources, self._config)
         incident = await incidents.reported(case)
         has_reply = incidents.can_answer(case, incident)
         if self.engine.writes:
-            case = await background.added(store, self._resources, self._config.engine, case)
+            case = await background.added(store, self.resources, self._config.engine, case)
             case = incidents.with_open_incidents(case, incident)
         if not (self.engine.writes and revising.resume(store, case, state)):
             settings = self._config.supervisor
-            state.adopt(await planning.plan(self.engine, self._resources, settings, case, is_known_incident=has_reply))
+            state.adopt(await planning.plan(self.engine, self.resources, settings, case, is_known_incident=has_reply))
         # Only now, since the planner may have found the ticket sensitive.
         if incident:
             incidents.join(case, incident.id)
@@ -129,7 +129,7 @@ class Supervisor:
             if level is Autonomy.OBSERVE:
                 raise policy.observed()
             # Only the supervisor makes actions exact, so that the caps hold for the ticket as a whole.
-            if team is None and (due := acting.make_exact(self.engine, config, store, case, state, level)):
+            if team is None and (due := await acting.make_exact(self.engine, config, store, case, state, level)):
                 continue
             verdict = await review.judge(self.engine, *delegating.as_seen_by(team, whole, state, number))
             if verdict.decision is Decision.REVISE:

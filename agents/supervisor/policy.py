@@ -124,6 +124,7 @@ def _needs_a_person(case: Case, state: WorkState, draft: Draft, *, doubt: str | 
         "without an independent check, only procedures may answer alone": not is_checked
         and not all(procedures.intersection(item.evidence) for item in draft.checklist),
         f"it involves the customer's account, and {doubt}": is_personal and doubt is not None,
+        "a file in workers/ has a mistake": not case.tools.has_every_worker,
         "its action needs a person": not all(map(case.tools.connectors.is_unattended, draft.actions)),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

@@ -9,6 +9,7 @@ from agents.case.case import Assignment, Case, Escalate
 from agents.case.judgements import Finding, Task
 from agents.case.work_state import WorkState
 from agents.engines.protocol import Engine
+from agents.tools.faults import Unavailable
 from tickets import events
 from tickets.events import Content
 from tickets.models import Reason
@@ -71,7 +72,7 @@ async def _attempt(engine: Engine, case: Case, state: WorkState, task: Task, max
     for _ in range(max_failures):
         try:
             finding = await engine.work(case, await _assignment(case, state, task))
-        except (Escalate, ClaimLost, StoreFault):
+        except (Escalate, Unavailable, ClaimLost, StoreFault):
             raise
         except Exception as error:
             cause = one_line(str(error), 400) or repr(error)
@@ -97,6 +98,7 @@ async def _assignment(case: Case, state: WorkState, task: Task) -> Assignment:
         evidence[ask.id] = [*(incident for incident in incidents if incident.id not in rejected), *found]
     return Assignment(
         worker=worker,
+        kit=await case.tools.kit(worker),
         asks=asks,
         evidence=evidence,
         earlier={name: state.findings[name] for name in task.depends_on if name in state.findings},

@@ -11,6 +11,14 @@ from tickets.util.errors import DeskError
 _NOT_FOR_TEAMS = ("examples", "owns", "actions")
 
 
+class Misfit(DeskError):
+    """A worker's file is sound by itself, but does not fit with the others."""
+
+    def __init__(self, path: Path, message: str) -> None:
+        super().__init__(message)
+        self.path = path
+
+
 def organised(found: Mapping[str, Worker], paths: Mapping[str, Path]) -> dict[str, Worker]:
     """Returns the workers and teams, each knowing the teams above it and the built-in actions that it owns."""
     team_of, owner_of = _teams(found, paths), _owners(found, paths)
@@ -59,5 +67,5 @@ def _owners(found: Mapping[str, Worker], paths: Mapping[str, Path]) -> dict[str,
     return {kind.name: kind.worker for kind in KINDS.values()} | claimed
 
 
-def _fault(path: Path, key: str, what: str) -> DeskError:
-    return DeskError(f"{toml.where(path, [key])}: {what}.")
+def _fault(path: Path, key: str, what: str) -> Misfit:
+    return Misfit(path, f"{toml.where(path, [key])}: {what}.")

@@ -6,19 +6,18 @@ from agents.language.download import cached_model
 from agents.language.embeddings import load_embedder
 from agents.routing.router import Router
 from agents.settings.supervisor import Autonomy
-from agents.tools.connectors.registry import Connectors
 from agents.tools.procedures.procedure import Procedures
-from agents.tools.records.tables import Records
-from agents.workers import load_workers
+from agents.tools.records.tables import Records, records_in
+from agents.workers import read_workers
 from desk.doctor.findings import Note
 from desk.home import Home
+from tickets.util.errors import DeskError
 from tickets.util.text import count
 from tickets.util.watch import stamps
 
 
 def workers(home: Home) -> str:
     loaded = checked_workers(home.path, home.config)
-    Connectors(home.path, home.config).check_workers(loaded)
     Router(home.config.gate, home.path).refresh(loaded)
     if home.config.engine.kind == "claude":
         Prompts(home.path / "prompts")
@@ -30,18 +29,24 @@ def workers(home: Home) -> str:
 
 
 def _records(home: Home) -> Records:
-    loaded = Records(home.path / "records")
+    loaded = records_in(home.path / "records")
     loaded.refresh()
     return loaded
 
 
 def records(home: Home) -> str:
-    return f"{', '.join(_records(home).tables) or 'None'}."
+    loaded = _records(home)
+    if loaded.faults:
+        raise DeskError(" ".join(map(str, loaded.faults)))
+    return f"{', '.join(loaded.tables) or 'None'}."
 
 
 def procedures(home: Home) -> str:
     folder = home.path / "procedures"
-    Procedures(folder, _records(home), None).refresh(load_workers(home.path / "workers"))
+    loaded = Procedures(folder, _records(home), None)
+    loaded.refresh(read_workers(home.path / "workers").workers)
+    if loaded.faults:
+        raise DeskError(" ".join(dict.fromkeys(map(str, loaded.faults))))
     return f"{count(len(stamps(folder, '.toml')), 'procedure')}."
 
 

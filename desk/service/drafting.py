@@ -35,7 +35,7 @@ class Drafter:
         self._background = BackgroundLoop("drafting")
         self._runner = runner
         self._working: set[asyncio.Task[None]] = set()
-        self._supervisor: Supervisor | None = None
+        self.supervisor: Supervisor | None = None
         self.resources: Resources | None = None
         """None until the workers have loaded."""
         self._is_closing = False
@@ -63,13 +63,13 @@ class Drafter:
     async def _draft_due(self) -> int:
         if self._rules.apply_due():
             return 1
-        if self._supervisor is None and time.monotonic() >= self._next_load:
+        if self.supervisor is None and time.monotonic() >= self._next_load:
             await self._load()
-        while self._supervisor and len(self._working) < self._home.config.supervisor.concurrency:
-            claim = self._claim_next(self._supervisor.engine.name)
+        while self.supervisor and len(self._working) < self._home.config.supervisor.concurrency:
+            claim = self._claim_next(self.supervisor.engine.name)
             if claim is None:
                 break
-            self._working.add(asyncio.create_task(self._handle(self._supervisor, claim)))
+            self._working.add(asyncio.create_task(self._handle(self.supervisor, claim)))
         busy = len(self._working)
         if busy:
             done, _ = await asyncio.wait(self._working, timeout=_WAIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
@@ -105,7 +105,7 @@ class Drafter:
         except DeskError as error:
             self.fault, self._next_load = error, time.monotonic() + _RELOAD_SECONDS
         else:
-            self.fault, self._supervisor = None, Supervisor(engine, resources, config)
+            self.fault, self.supervisor = None, Supervisor(engine, resources, config)
             self.resources = resources
         banners.show(self._store, "workers", f"The workers cannot start. {self.fault}" if self.fault else "")
 
@@ -121,6 +121,6 @@ class Drafter:
         for task in self._working:
             task.cancel()
         await asyncio.gather(*self._working, return_exceptions=True)
-        if self._supervisor:
-            await self._supervisor.engine.close()
+        if self.supervisor:
+            await self.supervisor.engine.close()
         self._store.close()

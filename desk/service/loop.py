@@ -11,7 +11,7 @@ from functools import partial
 from agents.actions.executor import Executor
 from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
-from agents.workers import load_workers
+from agents.workers import read_workers
 from desk.home import Home
 from desk.service import inbox_banners
 from desk.service.acknowledging import Acknowledger
@@ -19,10 +19,11 @@ from desk.service.alerts import Alerter
 from desk.service.background import MOST_THREADS
 from desk.service.drafting import Drafter
 from desk.service.fetching import Fetcher
+from desk.service.mending import Mender
 from desk.service.noticing import IncidentWatch
 from desk.service.sending import Sender
 from tickets import actors
-from tickets.models import ApprovalState
+from tickets.models import ApprovalState, ConnectorKind
 from tickets.operations import pausing, triage, work
 from tickets.store import Store, runners
 from tickets.util import clock
@@ -40,7 +41,7 @@ async def serve(home: Home, *, once: bool) -> None:
     """Runs until nothing is due, or until cancelled. Either way no ticket is left `working`."""
     with home.open() as store:
         # The dial may have been turned down since these were queued.
-        dials = policy.within_teams(home.config.workers, load_workers(home.path / "workers").values())
+        dials = policy.within_teams(home.config.workers, read_workers(home.path / "workers").workers.values())
         pausing.recall(store, actors.DESK, lambda ticket: policy.level(ticket.workers, dials) is not Autonomy.ACT_ALONE)
         async with AsyncExitStack() as stack:
             stack.callback(work.release_abandoned, store)
@@ -50,13 +51,17 @@ async def serve(home: Home, *, once: bool) -> None:
             fetchers = [Fetcher(home, inbox) for inbox in inboxes]
             stack.push_async_callback(_close_together, fetchers)
             drafter = await stack.enter_async_context(Drafter(home, runner))
+            mender = Mender(store, lambda: drafter.supervisor)
+            executor = Executor(home.path, home.config, store, runner)
             # In the order that a ticket passes through them.
             duties: list[Duty] = [
                 partial(_keep_time, store),
                 *(fetcher.fetch_due for fetcher in fetchers),
                 drafter.draft_due,
+                mender.check_files,
+                mender.check_connectors,
                 IncidentWatch(home, store, lambda: drafter.resources).notice_due,
-                Executor(home.path, home.config, store, runner).act_due,
+                *(partial(executor.act_due, connector) for connector in ConnectorKind),
                 *(Acknowledger(home, store, inbox).acknowledge_due for inbox in inboxes),
                 *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),
                 Alerter(home, store, runner).alert_due,

@@ -11,7 +11,7 @@ from agents.actions.executor import Executor
 from desk.home import Home
 from desk.service.sending import Sender
 from tests.support.scripted import ScriptedEngine, finding, plan
-from tickets.models import Proposal
+from tickets.models import ConnectorKind, Proposal
 from tickets.operations import acting, review
 from tickets.store import Store, runners
 from tickets.util import clock
@@ -54,7 +54,7 @@ async def carry_out(home):
     """The service's acting and sending, until nothing is due."""
     with home.open() as store, runners.running(store.locks, "service") as runner:
         executor, sender = Executor(home.path, home.config, store, runner), Sender(home, store, runner)
-        while await executor.act_due() + await sender.deliver_due():
+        while sum([await executor.act_due(connector) for connector in ConnectorKind]) + await sender.deliver_due():
             pass
 
 

@@ -16,11 +16,17 @@ from urllib.parse import parse_qsl, urlsplit
 
 KEY_ENV, KEY = "FAKE_STRIPE_KEY", "dummy-key-for-the-fake-stripe"
 _PREFIXES = {"customer": "cus", "charge": "ch", "invoice": "in", "subscription": "sub", "refund": "re"}
+_PREFIXES |= {"price": "price", "checkout.session": "cs"}
+PERIOD_END = 1_900_000_000
 HANG_UP = (None, None)
 
 
 def error(status, message, kind="invalid_request_error"):
     return status, {"error": {"type": kind, "message": message}}
+
+
+def _without_options(price):
+    return {key: value for key, value in price.items() if key != "currency_options"}
 
 
 class StripeApi:
@@ -33,6 +39,9 @@ class StripeApi:
         """lose_request, lose_response, 500_before, 500_after or decline."""
         self.refund_status = "succeeded"
         self.is_down = False
+        self.forbidden = set()
+        """The lists that a restricted key may not read, such as "charges"."""
+        self.headers = []
         self._lock = threading.Lock()
 
     def settings(self):
@@ -57,11 +66,26 @@ class StripeApi:
     def invoice(self, customer, total, number):
         return self._add("invoice", customer=customer["id"], total=total, currency="usd", number=number, status="paid")
 
-    def subscription(self, customer):
-        price = {"object": "price", "nickname": "Pro", "unit_amount": 4900, "currency": "usd"}
-        items = {"object": "list", "data": [{"price": price, "quantity": 1, "current_period_end": 1_900_000_000}]}
-        state = {"status": "active", "cancel_at_period_end": False}
-        return self._add("subscription", customer=customer["id"], currency="usd", items=items, **state)
+    def guest_charge(self, email, amount):
+        """A one-off payment through Checkout, which makes no Customer."""
+        payment = {"payment_intent": f"pi_{len(self.things)}", "customer": None}
+        self._add("checkout.session", customer_details={"email": email}, status="complete", **payment)
+        return self.charge({"id": None}, amount, payment_intent=payment["payment_intent"])
+
+    def price(self, nickname, unit_amount, interval="month", **in_other_currencies):
+        options = {currency: {"unit_amount": amount} for currency, amount in in_other_currencies.items()}
+        usual = {"currency": "usd", "recurring": {"interval": interval, "interval_count": 1}}
+        return self._add("price", nickname=nickname, unit_amount=unit_amount, currency_options=options, **usual)
+
+    def subscription(self, customer, *items, **more):
+        """Each item is a price and its quantity."""
+        data = [
+            {"price": _without_options(price), "quantity": quantity, "current_period_end": PERIOD_END}
+            for price, quantity in items or [(self.price("Pro", 4900), 1)]
+        ]
+        usual = {"currency": "usd", "status": "active", "cancel_at_period_end": False, "cancel_at": None}
+        usual |= {"schedule": None, "items": {"object": "list", "data": data, "has_more": False}}
+        return self._add("subscription", customer=customer["id"], **usual | more)
 
     def refund(self, charge, amount, metadata=None):
         charge["amount_refunded"] += amount
@@ -69,6 +93,7 @@ class StripeApi:
         return self._add("refund", charge=charge["id"], amount=amount, status=self.refund_status, metadata=metadata)
 
     def answer(self, method, path, form, headers):
+        self.headers.append(headers)
         if self.is_down:
             return HANG_UP
         if headers["Authorization"] != f"Bearer {KEY}":
@@ -77,7 +102,9 @@ class StripeApi:
             return self._get(path, form) if method == "GET" else self._post(path, form, headers["Idempotency-Key"])
 
     def _get(self, path, form):
-        table, _, name = path.removeprefix("/v1/").partition("/")
+        table, _, name = path.removeprefix("/v1/").replace("checkout/", "checkout.").partition("/")
+        if table in self.forbidden:
+            return error(403, "The provided key does not have the required permissions for this endpoint.")
         if name == "search":
             wanted = re.fullmatch(r'email:"(.*)"', form["query"])[1].lower()
             found = [customer for customer in self.all("customer") if customer["email"].lower() == wanted]
@@ -86,8 +113,12 @@ class StripeApi:
             return error(404, f"No such {table[:-1]}: '{name}'")
         if name:
             thing = self.things[name]
-            return 200, thing | ({"customer": self.things[thing["customer"]]} if "expand[0]" in form else {})
-        filters = {key: form[key] for key in ("email", "customer", "charge") if key in form}
+            if form.get("expand[0]") == "customer":
+                return 200, thing | {"customer": self.things.get(thing["customer"])}
+            return 200, thing if form.get("expand[0]") == "currency_options" else _without_options(thing)
+        filters = {key: form[key] for key in ("email", "customer", "charge", "payment_intent") if key in form}
+        if email := form.get("customer_details[email]"):
+            filters["customer_details"] = {"email": email}
         rows = [thing for thing in self.all(table[:-1])[::-1] if filters.items() <= thing.items()]
         if "starting_after" in form:
             rows = rows[rows.index(self.things[form["starting_after"]]) + 1 :]
@@ -111,6 +142,8 @@ class StripeApi:
     def _change(self, path, form):
         if path != "/v1/refunds":
             subscription = self.things[path.rpartition("/")[2]]
+            if subscription["schedule"]:
+                return error(400, "The subscription is managed by a subscription schedule.")
             subscription["cancel_at_period_end"] = form["cancel_at_period_end"].lower() == "true"
             return 200, subscription
         charge, amount = self.things[form["charge"]], int(form["amount"])

@@ -75,14 +75,14 @@ class ClaudeEngine:
             found = await case.tools.look_up(worker, tool, query)
             return Briefs(case, self._settings.max_conversation_chars).evidence(found)
 
-        actions = "".join(f"\n- {kind.name}: {kind.description}" for kind in case.tools.actions_of(worker))
+        actions = "".join(f"\n- {kind.name}: {kind.description}" for kind in assignment.kit.actions)
         prompt = self._prompt(
             case,
             "worker",
             f"You are the {worker.name} specialist. Your field: {worker.description}\n{worker.prompt}".strip(),
             f"Your actions:{actions or ' none.'}",
         )
-        tools = {tool.name: tool.description for tool in case.tools.of(worker)}
+        tools = {tool.name: tool.description for tool in assignment.kit.tools.values()}
         look_ups = LookUps(tools, look_up, role.max_tool_rounds) if tools and role.max_tool_rounds else None
         question = Question(worker.role, role, prompt, Finding, partial(_finding_faults, case, assignment), look_ups)
         assignment = await _also_by_summary(case, assignment)
@@ -187,7 +187,7 @@ def _letterhead(config: AgentsConfig, case: Case) -> str:
 def _finding_faults(case: Case, assignment: Assignment, finding: Finding) -> list[str]:
     asks, answers = sorted(ask.id for ask in assignment.asks), finding.answers
     citable = case.tools.seen.keys() | sources.of(case).keys()
-    kinds = [kind.name.lower() for kind in case.tools.actions_of(assignment.worker)]
+    kinds = [kind.name.lower() for kind in assignment.kit.actions]
     found = [f"there is no evidence called {name}" for a in answers for name in a.evidence if name not in citable]
     found += [f"answer {a.ask} is blank" for a in answers if a.answered and not a.text.strip()]
     found += [f"answer {a.ask} is over {_LONGEST_ANSWER} characters" for a in answers if len(a.text) > _LONGEST_ANSWER]

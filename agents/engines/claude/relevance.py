@@ -36,7 +36,7 @@ def select(case: Case, assignment: Assignment) -> Selection:
     named = _entities([case.request, *assignment.feedback])
     left_out: Counter[str] = Counter()
     for table, rows in tables.items():
-        newest = list(rows)[:_NEWEST_ROWS] if _is_in_field(case, assignment, table, list(rows.values())) else []
+        newest = list(rows)[:_NEWEST_ROWS] if _is_in_field(assignment, table, list(rows.values())) else []
         for name, row in rows.items():
             if name in newest or name in needed or _is_named(row, named):
                 shown[name] = row
@@ -52,10 +52,10 @@ def _passages(found: list[Evidence]) -> list[Evidence]:
     return [passage for passage in passages if passage.source in clear] or passages[:_DOUBTFUL_PASSAGES]
 
 
-def _is_in_field(case: Case, assignment: Assignment, table: str, rows: list[Evidence]) -> bool:
+def _is_in_field(assignment: Assignment, table: str, rows: list[Evidence]) -> bool:
     """Whether the table concerns this worker or its asks. A table with one row describes the customer, and does."""
     worker = assignment.worker
-    moves_money = any(kind.name in (REFUND, CREDIT) for kind in case.tools.actions_of(worker))
+    moves_money = any(kind.name in (REFUND, CREDIT) for kind in assignment.kit.actions)
     if len(rows) == 1 or (moves_money and "amount" in rows[0].fields):
         return True
     subject = " ".join([worker.description, *(f"{ask.summary} {ask.quote}" for ask in assignment.asks)])

@@ -1,18 +1,18 @@
 """A Stripe account, through the official library: look-ups, refunds and cancellations."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import stripe
 
 from agents.settings.actions import StripeSettings
 from agents.tools import Query
+from agents.tools.connectors import stripe_evidence
 from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
+from agents.tools.connectors.stripe_evidence import Json
 from agents.workers.actions import REFUND
-from tickets.models import Action, ActionState, Evidence, EvidenceKind
-from tickets.money import Money
-from tickets.util import clock
+from tickets.models import Action, ActionState, Evidence
 from tickets.util.errors import DeskError
 
 _MOST = 20
@@ -21,7 +21,8 @@ _REFUND_STATES = {"succeeded": ActionState.DONE, "failed": ActionState.FAILED, "
 # After any other error, the request may have been carried out.
 _TURNED_DOWN = (400, 401, 402, 403, 404)
 
-Json = dict[str, Any]
+# Otherwise the library reports on earlier requests, and on this machine, with each new one.
+stripe.enable_telemetry = False
 
 
 class StripeAccount:
@@ -52,40 +53,102 @@ class StripeAccount:
         except stripe.StripeError as error:
             raise DeskError(self._explain(error)) from None
 
+    def check_reading(self) -> None:
+        """Raises DeskError unless the key can read everything that a look-up needs."""
+        api = self._api
+        self._try_lists(
+            {
+                "customers": api.customers,
+                "charges": api.charges,
+                "invoices": api.invoices,
+                "subscriptions": api.subscriptions,
+            }
+        )
+
     def health(self) -> str:
+        """Says what the key can do. Whether it may write cannot be learnt without writing."""
+        self.check_reading()
+        self._try_lists({"refunds": self._api.refunds})
+        said = ["Stripe accepts the key, and it can read what the desk needs."]
+        if not self._may_list(self._api.checkout.sessions):
+            said.append("It cannot read Checkout Sessions, so payments by guests are not found.")
+        if not self._may_list(self._api.prices):
+            said.append("It cannot read prices, so a subscription in a second currency shows no amount.")
+        return " ".join(said)
+
+    def _try_lists(self, lists: dict[str, Any]) -> None:
+        for name, service in lists.items():
+            if not self._may_list(service):
+                raise DeskError(f"The Stripe key in {self._settings.api_key_env} may not read {name}.")
+
+    def _may_list(self, service: Any) -> bool:
         with self._reading():
-            self._api.customers.list({"limit": 1})
-        return "Stripe accepts the key."
+            try:
+                service.list({"limit": 1})
+            except stripe.PermissionError:
+                return False
+        return True
 
     def look_up(self, query: Query) -> list[Evidence]:
+        if not query.customer:
+            return []
         found: list[Evidence] = []
         with self._reading():
-            for customer in self._customers(query.customer) if query.customer else []:
+            for customer in self._customers(query.customer):
                 theirs: Any = {"customer": customer["id"], "limit": _MOST}
-                found += [_evidence("customers", customer, _customer)]
-                found += [_evidence("charges", one.to_dict(), _charge) for one in self._api.charges.list(theirs)]
-                found += [_evidence("invoices", one.to_dict(), _invoice) for one in self._api.invoices.list(theirs)]
+                found += [stripe_evidence.customer(customer)]
+                found += [stripe_evidence.charge(one.to_dict()) for one in self._api.charges.list(theirs)]
+                found += [stripe_evidence.invoice(one.to_dict()) for one in self._api.invoices.list(theirs)]
                 subscriptions = self._api.subscriptions.list(theirs | {"status": "all"})
-                found += [_evidence("subscriptions", one.to_dict(), _subscription) for one in subscriptions]
+                found += [self._subscription(one.to_dict()) for one in subscriptions]
+            found += self._guest_charges(query.customer)
         return sorted(found, key=lambda evidence: evidence.fields["date"], reverse=True)
 
     def _customers(self, address: str) -> list[Json]:
-        """The list's filter minds case, and search lags behind writes, so search only makes up for a miss."""
+        """The list's filter minds case, and search lags behind writes, so it takes both to find them all."""
         found = list(self._api.customers.list({"email": address, "limit": 100}).auto_paging_iter())
-        if not found and not set(address) & set("\"'\\"):
-            try:
-                found = list(self._api.customers.search({"query": f'email:"{address}"'}).auto_paging_iter())
-            except stripe.InvalidRequestError:
-                return []  # Not every account has search.
-        return [customer for one in found if _is(customer := one.to_dict(), address)]
+        if not set(address) & set("\"'\\"):
+            with suppress(stripe.InvalidRequestError):  # Not every account has search.
+                found += self._api.customers.search({"query": f'email:"{address}"'}).auto_paging_iter()
+        customers = {one.id: one.to_dict() for one in found}
+        return [customer for customer in customers.values() if _has_address(customer, address)]
+
+    def _guest_sessions(self, address: str, **filters: Any) -> list[Json]:
+        """A one-off payment through Checkout makes no Customer; only its session has the address."""
+        wanted: Any = {"status": "complete", "limit": _MOST, **filters}
+        try:
+            sessions = [one.to_dict() for one in self._api.checkout.sessions.list(wanted)]
+        except stripe.PermissionError:
+            return []  # The key works without this right, and `desk doctor` says what that leaves out.
+        guests = [session for session in sessions if session.get("payment_intent") and not session.get("customer")]
+        return [session for session in guests if _has_address(session.get("customer_details"), address)]
+
+    def _guest_charges(self, address: str) -> Iterator[Evidence]:
+        for session in self._guest_sessions(address, customer_details={"email": address}):
+            for one in self._api.charges.list({"payment_intent": session["payment_intent"], "limit": _MOST}):
+                yield stripe_evidence.charge(one.to_dict())
+
+    def _subscription(self, subscription: Json) -> Evidence:
+        """A price's amounts in other currencies come only when they are asked for."""
+        for item in subscription["items"]["data"]:
+            if item["price"]["currency"] != subscription["currency"]:
+                with suppress(stripe.PermissionError):  # The amount is then left empty, as `desk doctor` says.
+                    price = self._api.prices.retrieve(item["price"]["id"], {"expand": ["currency_options"]})
+                    item["price"] = price.to_dict()
+        return stripe_evidence.subscription(subscription)
 
     def read(self, customer: str, action: Action) -> Evidence | None:
         with self._reading():
             if action.kind == REFUND:
                 charge = self._api.charges.retrieve(action.target, {"expand": ["customer"]}).to_dict()
-                return _evidence("charges", charge, _charge) if _is(charge["customer"], customer) else None
+                return stripe_evidence.charge(charge) if self._was_paid_by(charge, customer) else None
             plan = self._api.subscriptions.retrieve(action.target, {"expand": ["customer"]}).to_dict()
-            return _evidence("subscriptions", plan, _subscription) if _is(plan["customer"], customer) else None
+            return self._subscription(plan) if _has_address(plan["customer"], customer) else None
+
+    def _was_paid_by(self, charge: Json, address: str) -> bool:
+        if charge["customer"] or not charge.get("payment_intent"):
+            return _has_address(charge["customer"], address)
+        return bool(self._guest_sessions(address, payment_intent=charge["payment_intent"]))
 
     def run(self, action: Action, key: str) -> Outcome:
         try:
@@ -102,16 +165,16 @@ class StripeAccount:
         """Stripe forgets an idempotency key after a day, but not the mark on the refund."""
         with self._reading():
             if action.kind != REFUND:
-                plan = self._api.subscriptions.retrieve(action.target)
-                return _ending(action) if plan.cancel_at_period_end or plan.status == "canceled" else None
+                plan = self._api.subscriptions.retrieve(action.target).to_dict()
+                return _ending(action) if stripe_evidence.will_not_renew(plan) else None
             for one in self._api.refunds.list({"charge": action.target, "limit": 100}).auto_paging_iter():
                 if ((refund := one.to_dict()).get("metadata") or {}).get(_MARK) == key:
                     return _refund_outcome(refund)
         return None
 
 
-def _is(customer: Json | None, address: str) -> bool:
-    return ((customer or {}).get("email") or "").lower() == address.lower()
+def _has_address(person: Json | None, address: str) -> bool:
+    return ((person or {}).get("email") or "").lower() == address.lower()
 
 
 def _refund_outcome(refund: Json) -> Outcome:
@@ -122,64 +185,3 @@ def _refund_outcome(refund: Json) -> Outcome:
 
 def _ending(action: Action) -> Outcome:
     return Outcome(ActionState.DONE, f"Stripe subscription {action.target} will not renew.")
-
-
-def _evidence(table: str, thing: Json, columns: Callable[[Json], dict[str, str | None]]) -> Evidence:
-    cells = {"id": thing["id"], "date": _day(thing["created"]), **columns(thing)}
-    fields = {name: value or "" for name, value in cells.items()}
-    return Evidence(
-        id=f"stripe:{thing['id']}",
-        kind=EvidenceKind.STRIPE,
-        source=f"stripe/{table}",
-        title=f"Stripe {table.removesuffix('s')} {thing['id']}",
-        text=", ".join(f"{name}: {value}" for name, value in fields.items() if value),
-        fields=fields,
-    )
-
-
-def _day(seconds: int | None) -> str:
-    return clock.from_epoch(seconds).date().isoformat() if seconds else ""
-
-
-def _money(thing: Json, name: str) -> str:
-    return "" if thing.get(name) is None else Money(minor=thing[name], currency=thing["currency"].upper()).number
-
-
-def _customer(customer: Json) -> dict[str, str | None]:
-    return {"name": customer.get("name"), "currency": (customer.get("currency") or "").upper()}
-
-
-def _charge(charge: Json) -> dict[str, str | None]:
-    is_only_reserved = charge["status"] == "succeeded" and not charge["captured"]
-    return {
-        "amount": _money(charge, "amount_captured" if charge["captured"] else "amount"),
-        "currency": charge["currency"].upper(),
-        "status": "uncaptured" if is_only_reserved else charge["status"],
-        "refunded": _money(charge, "amount_refunded"),
-        "disputed": "yes" if charge["disputed"] else "no",
-        "description": charge.get("description"),
-    }
-
-
-def _invoice(invoice: Json) -> dict[str, str | None]:
-    return {
-        "number": invoice.get("number"),
-        "amount": _money(invoice, "total"),
-        "currency": invoice["currency"].upper(),
-        "status": invoice.get("status"),
-        "url": invoice.get("hosted_invoice_url"),
-    }
-
-
-def _subscription(subscription: Json) -> dict[str, str | None]:
-    item: Json = next(iter(subscription["items"]["data"]), {})
-    price = item.get("price") or {}
-    return {
-        "plan": price.get("nickname") or price.get("lookup_key"),
-        "amount": _money(price, "unit_amount"),
-        "currency": subscription["currency"].upper(),
-        "quantity": str(item.get("quantity") or ""),
-        "status": subscription["status"],
-        "period_end": _day(item.get("current_period_end")),
-        "ending": "yes" if subscription["cancel_at_period_end"] else "no",
-    }

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -11,17 +12,17 @@ from pydantic import Field, field_validator
 
 from agents.language.embeddings import Embed
 from agents.tools import Query
+from agents.tools.faults import STRIPE, Unavailable, file_fault, read_or_fault
 from agents.tools.procedures.conditions import Condition
 from agents.tools.procedures.matching import MATCH, similarity
 from agents.tools.procedures.row_choice import Unmet, amount_doubts, choose
-from agents.tools.records.tables import ID_COLUMNS, STRIPE_COLUMNS, Records, Table
+from agents.tools.records.tables import ID_COLUMNS, STRIPE_COLUMNS, LiveTable, Records, Table
 from agents.workers import Worker
 from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND, McpName
 from tickets import money
 from tickets.models import Evidence, EvidenceKind, Proposal
 from tickets.settings import Section
-from tickets.util import toml
-from tickets.util.errors import DeskError
+from tickets.util import salvage, toml
 from tickets.util.watch import Watched
 
 WARNING = "warning"
@@ -68,6 +69,21 @@ class Procedure(Section):
         return [(key, column.lower()) for key, text in texts.items() for column in _PLACEHOLDER.findall(text)]
 
 
+@dataclass(frozen=True)
+class _File:
+    procedure: Procedure | None
+    """For a file that cannot be loaded, as much as can be made out, to tell which tickets need it."""
+    fault: Unavailable | None = None
+
+
+def _read(path: Path) -> _File:
+    loaded = read_or_fault(lambda _: toml.load(path, Procedure, {"title": path.stem}), path)
+    if isinstance(loaded, Procedure):
+        return _File(loaded)
+    worker, examples = "".join(salvage.texts(path, "worker")), salvage.texts(path, "examples")
+    return _File(Procedure(title=path.stem, worker=worker, examples=examples, reply="?") if examples else None, loaded)
+
+
 class Procedures:
     name = "procedures"
     description = "The team's own approved answers, filled in from this customer's records."
@@ -75,13 +91,29 @@ class Procedures:
     def __init__(self, folder: Path, records: Records, embed: Embed | None) -> None:
         self._records = records
         self._embed = embed
-        self._watched = Watched(folder, "*.toml", lambda path: toml.load(path, Procedure, {"title": path.stem}))
+        self._watched = Watched(folder, "*.toml", _read)
+        self._files: dict[Path, _File] = {}
+        self._workers: Collection[str] = ()
 
     def refresh(self, workers: Mapping[str, Worker]) -> None:
+        """Reads the files that have changed. One with a mistake is listed in `faults`, and holds up what it matches."""
         self._watched.refresh()
-        for path, procedure in self._watched.files.items():
-            if fault := self._fault(procedure, workers):
-                raise DeskError(f"{toml.where(path, [fault[0]])}: {fault[1]}.")
+        self._workers = workers
+        self._files = {path: self._checked(path, file, workers) for path, file in self._watched.files.items()}
+
+    @property
+    def faults(self) -> list[Unavailable]:
+        """Includes the fault of a file under records/ that a procedure needs."""
+        return [file.fault for file in self._files.values() if file.fault]
+
+    def _checked(self, path: Path, file: _File, workers: Mapping[str, Worker]) -> _File:
+        if file.fault or file.procedure is None:
+            return file
+        if unreadable := self._records.fault_of(file.procedure.record):
+            return replace(file, fault=unreadable)
+        if fault := self._fault(file.procedure, workers):
+            return replace(file, fault=file_fault(path, f"{toml.where(path, [fault[0]])}: {fault[1]}."))
+        return file
 
     def _fault(self, procedure: Procedure, workers: Mapping[str, Worker]) -> Fault | None:
         table = self._records.tables.get(procedure.record)
@@ -105,18 +137,22 @@ class Procedures:
         return _action_fault(procedure, workers, source, columns)
 
     def _matches(self, text: str) -> list[tuple[Path, Procedure]]:
-        scored = [(similarity(self._embed, text, p.examples), path, p) for path, p in self._watched.files.items()]
+        procedures = {path: file.procedure for path, file in self._files.items() if file.procedure}
+        scored = [(similarity(self._embed, text, p.examples), path, p) for path, p in procedures.items()]
         return [(path, p) for score, path, p in sorted(scored, key=lambda match: -match[0]) if score >= MATCH]
 
     def best_match(self, text: str) -> Procedure | None:
-        return next((procedure for _, procedure in self._matches(text)), None)
+        return next((procedure for _, procedure in self._matches(text) if procedure.worker in self._workers), None)
 
     def look_up(self, query: Query) -> list[Evidence]:
         """The nearest procedure that applies, with its row; or else why each that matches does not."""
         unmet = []
         for path, procedure in self._matches(f"{query.text}\n{query.hint}".strip()):
-            if procedure.worker != query.worker or f"procedure:{path.stem}" in query.rejected:
+            is_anothers = procedure.worker != query.worker and procedure.worker in self._workers
+            if is_anothers or f"procedure:{path.stem}" in query.rejected:
                 continue
+            if (file := self._files.get(path)) and file.fault:
+                raise file.fault.copy()
             try:
                 return self._filled(path, procedure, query)
             except Unmet as why:
@@ -146,8 +182,11 @@ class Procedures:
         return [filled, row] if row else [filled]
 
     def _table(self, procedure: Procedure, query: Query) -> Table:
-        live = [row for row in query.live if row.source == procedure.record]
-        return self._records.tables.get(procedure.record) or Table({query.customer: live[::-1]})
+        if table := self._records.tables.get(procedure.record):
+            return table
+        if any(found.source == STRIPE for found in query.live if found.kind == EvidenceKind.UNAVAILABLE):
+            raise Unavailable(STRIPE, f"The procedure “{procedure.title}” needs Stripe.")
+        return LiveTable([row for row in query.live if row.source == procedure.record])
 
 
 def _unmet(path: Path, procedure: Procedure, why: Unmet) -> Evidence:

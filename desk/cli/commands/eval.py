@@ -97,6 +97,8 @@ def _run(home: Home, trials: Sequence["Trial"]) -> list["Outcome"]:
         if sys.stdin.isatty():
             click.confirm("Go on?", abort=True, err=True)
     resources = Resources(home.path, home.config, _tell)
+    for fault in resources.faults:
+        raise fault  # The figures would be those of another desk.
     with progress(f"Trying {count(len(trials), 'ticket')}", _tell) as advance:
         outcomes, spent = asyncio.run(trial.run(home.config, resources, trials, advance))
     if is_paid:

@@ -45,15 +45,16 @@ async def earlier(ui: UI, details: TicketDetails) -> None:
 @on_ticket("o", "customer", Group.READ)
 async def customer(ui: UI, details: TicketDetails) -> None:
     """The customer's other tickets and records"""
-    from agents.tools.records.tables import Records
+    from agents.tools.records.tables import records_in
 
     session, ticket = ui.session, details.ticket
     if not ticket.customer:
         raise Refused("This ticket has no sender.")
-    records = Records(session.home.path / "records")
+    records = records_in(session.home.path / "records")
     await session.read(lambda _: records.refresh())
     rows = [row for table in records.tables.values() for row in table.of_customer(ticket.customer)[:5]]
     known = [style.dotted(style.line(row.source, "bold"), style.line(row.text)) for row in rows]
+    known += [style.text(str(fault), style.DIM) for fault in records.faults]
     body = style.stack(known) or style.text("There is no record of this customer in records/.", style.DIM)
     tickets = session.store.tickets.of_customer(ticket.customer, _OTHER_TICKETS)
     if (index := await ui.ask(Choose("Customer", [panes.summary(other) for other in tickets], body))) is not None:

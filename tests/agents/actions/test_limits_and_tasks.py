@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.acting import CHARGES, approve, carry_out, drafted, later, proposal, proposing, states
+from agents.tools.records import tables
+from tests.support.acting import CHARGES, TRUST, approve, carry_out, drafted, later, proposal, proposing, states
+from tickets.importers.tables import read_table
 from tickets.operations import acting, review, triage
 from tickets.util.errors import Refused
 
@@ -53,6 +55,10 @@ async def test_without_a_connector_the_reply_waits_for_a_task(desk, worker, prop
         ("49.00,USD,2026-03-01,no,paid", [proposal()], "The refunded of charges, line 2 cannot be read"),
         ("49.00,USD,,yes,paid", [proposal()], "is disputed"),
         ("49.00,USD,,,Failed", [proposal()], "is failed"),
+        *[(f"49.00,USD,,,{status}", [proposal()], f"is {status}") for status in ("charged back", "voided", "reversed")],
+        ("49.00,USD,,,", [proposal()], "The status of ch_1 is empty"),
+        ("49.00,USD,1,0,paid", [proposal()], "The refunded of charges, line 2 is 1, which could mean yes or 1.00 USD"),
+        ("49.00,USD,,no,Partially Refunded", [proposal()], "no refunded column says how much"),
         ("1.200,EUR,,,paid", [proposal()], "could be 1.200 or 1200"),
         ("200.01,USD,,no,paid", [proposal()], "over the cap of 200 USD"),
         ("49.00,USD,,no,paid", [proposal(amount="-5")], "not an amount that can be paid"),
@@ -68,6 +74,41 @@ async def test_a_refused_action_leaves_no_draft_that_could_promise_it(desk, row,
 
     assert (desk.escalation().reason, desk.draft()) == ("over_limit", None)
     assert why in desk.escalation().detail
+
+
+@pytest.mark.parametrize(
+    ("cells", "left"),
+    [("0,0,Delivered", "49.00 USD"), ("1.00,no,PAID", "48.00 USD"), ("9,no,partially refunded", "40.00 USD")],
+)
+async def test_a_refund_goes_by_the_known_statuses_and_those_of_the_settings(desk, cells, left):
+    desk.configure('[actions]\nrefundable_statuses = ["delivered"]')
+    desk.write("records/charges.csv", f"{CHARGES}ana@example.org,ch_1,49.00,USD,{cells}\n")
+    await drafted(desk, proposal())
+
+    assert str(desk.draft().actions[0].money) == left
+
+
+async def test_the_records_are_read_once_however_many_refunds_there_are(desk, charges, monkeypatch):
+    reads = []
+    monkeypatch.setattr(tables, "read_table", lambda path: reads.append(path) or read_table(path))
+    for amount in ("10", "11"):
+        await see_through(desk, await drafted(desk, proposal(amount=amount)))
+
+    assert (len(desk.outbox()), reads) == (2, [charges])
+
+
+async def test_an_edit_keeps_each_warning_about_the_action_and_a_reply_written_afresh_has_neither(desk, charges):
+    desk.configure(TRUST)
+    await see_through(desk, await drafted(desk, proposal(amount="10")))
+    second = await drafted(desk, proposal(amount="11"))
+    warnings = desk.draft(second).warnings
+    assert [warning.split()[0] for warning in warnings] == ["On", "Make"]
+
+    review.edit(desk.store, second, "sam", "I have refunded $11. Your plan stays at $20 a month.")
+    assert (desk.draft(second).warnings, len(desk.draft(second).actions)) == (warnings, 1)
+    review.edit(desk.store, second, "sam", "We cannot refund this.", afresh=True)
+    review.edit(desk.store, second, "sam", "Sorry, we cannot refund this.")
+    assert (desk.draft(second).warnings, desk.draft(second).actions) == ([], [])
 
 
 async def test_a_currency_can_have_caps_of_its_own(desk):

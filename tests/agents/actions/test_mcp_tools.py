@@ -41,8 +41,8 @@ async def test_one_worker_gets_the_chosen_tools_bound_to_the_customer(desk, monk
     seen = {}
 
     async def work(assignment):
-        tools, worker = engine.cases[0].tools, assignment.worker
-        seen[worker.name] = [one.name for one in (*tools.of(worker), *tools.actions_of(worker)) if "crm" in one.name]
+        tools, worker, kit = engine.cases[0].tools, assignment.worker, assignment.kit
+        seen[worker.name] = [one.name for one in (*kit.tools.values(), *kit.actions) if "crm" in one.name]
         if worker.name == "account":
             seen["beforehand"] = assignment.evidence[1][0].text
             [asked] = await tools.look_up(worker, "crm__sign_ins", '{"month": "May", "email": "bo@example.net"}')
@@ -98,16 +98,21 @@ async def test_an_unattended_action_may_run_alone(desk):
         (crm("acount"), "has no tool called acount; it has account"),
         (crm("account", command=["./no-such-program"]), "No such file"),
         (crm("account", env=["UNSET_TOKEN"]), "UNSET_TOKEN, which is not set"),
-        (crm("account", worker="shipping"), "names the worker shipping"),
     ],
-    ids=["customer", "tool", "program", "variable", "worker"],
+    ids=["customer", "tool", "program", "variable"],
 )
 async def test_a_mistake_in_the_settings_is_named(desk, settings, why):
     desk.configure(settings)
     desk.mail(ASK)
     await desk.handle(proposing(worker="account"))
 
-    assert why in desk.escalation().detail
+    assert why in desk.draft().warnings[0]
+
+
+async def test_a_server_for_a_worker_that_there_is_not(desk):
+    desk.configure(crm("account", worker="shipping"))
+    with pytest.raises(DeskError, match="names the worker shipping"):
+        await desk.run()
 
 
 def test_a_server_over_http_and_arguments_that_do_not_fit(desk):
@@ -120,9 +125,8 @@ def test_a_server_over_http_and_arguments_that_do_not_fit(desk):
             Retrying(stop=stop_after_delay(120), wait=wait_fixed(0.1))(
                 socket.create_connection, ("127.0.0.1", port)
             ).close()
-            [found] = connectors.tools(load_workers(desk.home.path / "workers")["account"])[0].look_up(
-                Query("ana@example.org", "account", "June")
-            )
+            offer = connectors.offer(load_workers(desk.home.path / "workers")["account"])
+            [found] = offer.tools["crm__sign_ins"].look_up(Query("ana@example.org", "account", "June"))
         finally:
             server.terminate()
 

@@ -28,6 +28,8 @@ def look_up(tmp_path, monkeypatch):
         records.refresh()
         procedures = Procedures(tmp_path, records, None)
         procedures.refresh(load_workers(tmp_path / "workers"))
+        for fault in (*records.faults, *procedures.faults):
+            raise fault
         return procedures.look_up(Query(**{"customer": "ana@example.org", "worker": "billing", "text": ASK} | more))
 
     return look_up

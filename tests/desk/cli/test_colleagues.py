@@ -90,18 +90,18 @@ async def test_the_screens_own_service_works_and_still_sends_after_the_screen_cl
     assert len(desk.outbox()) == 1
 
 
-def test_a_broken_procedure_stops_the_workers_but_not_the_mail_and_is_mended_live(desk):
+def test_a_broken_procedure_is_logged_and_stops_neither_the_workers_nor_the_mail(desk):
     broken = desk.write("procedures/x.toml", "worker = ")
     review.approve(desk.store, desk.drafted(), "sam")
     desk.mail("Please let me speak to a real person.", subject="Now")
     done = desk.cli("run", "--once")
-    assert (done.returncode, len(desk.outbox())) == (1, 1)
-    assert "x.toml" in done.stderr
+    assert (done.returncode, len(desk.outbox()), desk.ticket(2).status) == (0, 1, "escalated")
+    assert "x.toml, line 1" in done.stderr
 
     with running(desk.command("run"), stderr=PIPE) as service:
         assert "x.toml" in service.stderr.readline()
         broken.unlink()
-        eventually(lambda: desk.ticket(2).status == "escalated")
+        eventually(lambda: not desk.store.notices.all())
         service.send_signal(signal.SIGTERM)
         assert service.wait() == 0
     assert desk.store.notices.all() == []
