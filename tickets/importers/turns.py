@@ -35,7 +35,8 @@ def plain(body: object, attachments: list[str]) -> str:
 
 def as_arrivals(ticket_id: str, subject: str, customer: str, status: str, turns: list[Turn]) -> list[Arrival]:
     """Returns one ticket's messages. `turns` are oldest first, and `customer` is an address, or empty."""
-    turns = [turn for turn in turns if turn.text] or (turns[:1] if subject else [])
+    # A turn without text is an event, such as an assignment; but a first mail may say it all in its subject.
+    turns = [turn for place, turn in enumerate(turns) if turn.text or (subject and place == 0)]
     if not turns:
         raise DeskError("It holds no message.")
     opening = next((turn for turn in turns if turn.direction is Direction.IN), turns[0])
