@@ -159,10 +159,12 @@ class Checked(Event):
 
 @dataclass(frozen=True)
 class CrossChecked(Event):
-    """The independent check of a draft that carries an action, or would go out unseen."""
+    """The independent check of a reply that a model wrote."""
 
     passed: bool
     problems: Content
+    statements: Content | None = None
+    """What the checker found stated, with the sources that it named. Events of format 5 lack it."""
 
 
 @dataclass(frozen=True)

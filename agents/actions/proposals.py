@@ -9,7 +9,7 @@ from agents.settings import AgentsConfig
 from agents.settings.supervisor import Autonomy
 from agents.tools.faults import Unavailable, mcp_source
 from agents.tools.records.tables import ID_COLUMNS, identifier
-from agents.workers.actions import CANCEL, CREDIT, KINDS, REFUND, Kind, McpName
+from agents.workers.actions import CANCEL, CREDIT, REFUND, Kind, McpName
 from tickets.models import Action, ActionState, ConnectorKind, Draft, Evidence, EvidenceKind, Proposal, Reason
 from tickets.money import Money
 from tickets.operations import acting
@@ -72,7 +72,7 @@ def _exact(store: Store, case: Case, config: AgentsConfig, worker: str, kind: Ki
     customer = case.ticket.customer
     if not customer:
         raise OverLimit("The ticket has no sender, so there is no account to act on.")
-    if kind.name not in KINDS:
+    if McpName.parse(kind.name):
         return case.tools.connectors.mcp_tool(kind.name).action(customer, proposal.details)
     if "{details}" in kind.effect and not proposal.details.strip():
         raise OverLimit(f"The {kind.name} has no details.")

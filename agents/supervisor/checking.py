@@ -33,7 +33,8 @@ async def passes(
             raise Escalate(Reason.CHECKS_FAILED, " ".join(problems))
         return not problems
 
-    case.journal.record("checker", events.CrossChecked(opinion.passed, Content.of(opinion.problems)))
+    read = events.CrossChecked(opinion.passed, Content.of(opinion.problems), Content.of(opinion.statements))
+    case.journal.record("checker", read)
     if state.actions and (opinion.problems or not opinion.passed):
         state.take_reply(verdict.reply, opinion.problems)
         raise Escalate(Reason.CHECKS_FAILED, " ".join(["The independent check objects.", *opinion.problems]))

@@ -8,7 +8,9 @@ from tickets.store import Store
 
 def resume(store: Store, case: Case, state: WorkState) -> bool:
     """Takes up the draft that was sent back, with its asks, evidence and actions. False if there is none to take up."""
-    draft = store.drafts.get(case.ticket.id, case.guidance.revises) if case.guidance.revises else None
+    # A later draft may have been sent since, and its actions done.
+    is_latest = case.guidance.revises == store.drafts.next_version(case.ticket.id) - 1
+    draft = store.drafts.get(case.ticket.id, case.guidance.revises) if is_latest else None
     if draft is None or not draft.checklist or any(item.worker not in case.workers for item in draft.checklist):
         return False
     case.tools.keep([evidence for evidence in draft.evidence if evidence.id not in case.tools.seen])

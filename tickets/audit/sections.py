@@ -91,7 +91,8 @@ def _finding(fields: Fields) -> Sections:
         heading = f"Ask {answer['ask']}: {'answered' if answer['answered'] else 'cannot answer'}"
         sections[heading] = f"{answer['text']}\n\n{_bullets(answer.get('evidence', []))}".strip()
     proposed = (", ".join(filter(None, proposal.values())) for proposal in finding.get("actions", []))
-    return sections | {"Proposed": _bullets(proposed)}
+    sums = (f"{each['expression']} = {each['result']}" for each in finding.get("calculations", []))
+    return sections | {"Proposed": _bullets(proposed), "Worked out": _bullets(sums)}
 
 
 def _review(fields: Fields) -> Sections:
@@ -102,6 +103,14 @@ def _review(fields: Fields) -> Sections:
         "Missed by the plan": _bullets(f"{item['worker']}: {item['summary']}" for item in verdict.get("missed", [])),
         "Reply": verdict.get("reply", ""),
     }
+
+
+def _reading(fields: Fields) -> Sections:
+    statements = (
+        f"{each['kind'].replace('_', '-')}: “{each['quote']}” ({each.get('source', 'no source')})"
+        for each in fields.get("statements") or []
+    )
+    return {"Problems": _bullets(fields["problems"]), "The reply states": _bullets(statements)}
 
 
 def _draft(fields: Fields) -> Sections:
@@ -136,7 +145,7 @@ _SECTIONS: dict[str, Callable[[Fields], Sections]] = {
     "worker_failed": lambda f: {"Error": f["error"]},
     "reviewed": _review,
     "checked": lambda f: {"Problems": _bullets(f["problems"])},
-    "cross_checked": lambda f: {"Problems": _bullets(f["problems"])},
+    "cross_checked": _reading,
     "drafted": _draft,
     "escalated": _escalation,
     "approved": lambda f: {"To leave at": f["release_at"]},

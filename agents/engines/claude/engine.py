@@ -157,9 +157,19 @@ async def _also_by_summary(case: Case, assignment: Assignment) -> Assignment:
         if not is_matched and ask.summary not in one_line(case.request):
             for tool in (name for name in assignment.worker.tools if name in ("procedures", "help_centre")):
                 more = await case.tools.look_up(assignment.worker, tool, ask.summary)
-                found = [each for each in more if each.id not in assignment.rejected] + found
+                found = _in_turns([each for each in more if each.id not in assignment.rejected], found)
         evidence[ask.id] = found
     return replace(assignment, evidence=evidence)
+
+
+def _in_turns(first: list[Evidence], second: list[Evidence]) -> list[Evidence]:
+    """Merges two rankings, so that the best of each is among the few passages that are sent."""
+    ranked = sorted([*enumerate(first), *enumerate(second)], key=lambda pair: pair[0])
+    merged: dict[str, Evidence] = {}
+    for _, evidence in ranked:
+        if evidence.confident or evidence.id not in merged:
+            merged[evidence.id] = evidence
+    return list(merged.values())
 
 
 def _as_evidence(calculation: Calculation) -> Evidence:

@@ -1,10 +1,11 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from agents.workers import load_teams, load_workers
 from tests.agents.engines.claude.mails import CHARGES, DOUBLE_CHARGE, REFUND, roles
-from tests.support.acting import TRUST, VERIFIED, dial
+from tests.support.acting import TRUST, VERIFIED, approve, carry_out, dial, drafted, proposal
 from tests.support.messages_api import MessagesApi, finding, plan
 from tests.support.scripted import ScriptedEngine
 from tests.support.scripted import plan as scripted_plan
@@ -112,6 +113,21 @@ async def test_a_teams_dial_can_only_be_stricter(teams, dials, status):
     teams.mail(DOUBLE_CHARGE, **VERIFIED)
     await teams.handle(ScriptedEngine(scripted_plan("refunds")))
     assert teams.ticket().status == status
+
+
+async def test_a_workers_own_action_is_a_task_for_a_person(desk):
+    own = '[actions.reship]\ndescription = "Sends again."\neffect = "Send {details} to {customer}."'
+    desk.write("workers/parcels.toml", f'description = "Parcels."\n{own}')
+    await drafted(desk, proposal("reship", "", details="one {lantern}"), worker="parcels")
+    approve(desk)
+    await carry_out(desk.home)
+    assert [task.action.effect for task in desk.store.actions.tasks()] == ["Send one {lantern} to ana@example.org."]
+
+
+def test_eval_scores_the_workers_that_the_leads_chose(desk, api):
+    labelled = desk.write("labelled.jsonl", json.dumps({"body": DOUBLE_CHARGE, "workers": ["refunds", "technical"]}))
+    assert desk.json("eval", labelled, "--yes")["misses"] == []
+    assert roles(api) == ["money/planner", "payouts/planner", "planner"]
 
 
 async def test_the_local_engine_drafts_the_same_in_a_team(stocked):

@@ -5,6 +5,7 @@ import pytest
 from agents.checks.edits import save_edit
 from tests.agents.engines.claude.mails import CHARGES, DOUBLE_CHARGE, REFUND, roles
 from tests.support.messages_api import approval, finding, plan, reading, statement
+from tickets.audit.narrate import narrate
 from tickets.operations import review, triage
 
 ISSUED = "I've looked into it and issued a refund of 49.00 USD."
@@ -41,6 +42,8 @@ async def test_a_deed_with_its_action_passes_at_once(desk, api):
     api.script("checker", reading(DEED))
     await desk.run()
     assert (len(api.calls), [str(action.money) for action in desk.draft().actions]) == (5, ["49.00 USD"])
+    (step,) = narrate(desk.events(kind="cross_checked"))
+    assert step.sections == {"The reply states": f"• deed: “{ISSUED}” (no source)"}
     assert not any(about == "statement" for about in desk.draft().warned_about.values())
 
 
