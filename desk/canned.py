@@ -6,6 +6,7 @@ from agents.case.letter import first_name
 from agents.tools.records.tables import records_in
 from desk.home import Home
 from tickets.models import Ticket
+from tickets.util import files
 from tickets.util.text import decode
 
 
@@ -23,4 +24,4 @@ def filled_in(home: Home, ticket: Ticket) -> dict[str, str]:
         return re.sub(r"\{([\w.]+)\}", lambda found: fields.get(found[1].lower()) or found[0], text).strip()
 
     paths = sorted((home.path / "canned").glob("*.txt"))
-    return {path.stem: fill(decode(path.read_bytes()).replace("\r\n", "\n")) for path in paths}
+    return {path.stem: fill(decode(files.read_bytes(path)).replace("\r\n", "\n")) for path in paths}

@@ -1,5 +1,7 @@
 """desk.toml: every package's sections, composed."""
 
+import shlex
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -33,6 +35,28 @@ class Config(AgentsConfig):
         """Returns the server that sends this inbox's mail: its own, or else the one in `[smtp]`."""
         own = self.inboxes.get(inbox)
         return own.smtp if own and own.smtp.host else self.smtp
+
+    def commands(self) -> list[list[str]]:
+        """Returns the commands for alerts and secrets. An MCP server's is checked when it is started."""
+        commands = [self.desk.on_escalation]
+        for inbox in (DEFAULT_INBOX, *self.inboxes):
+            for server in (self.imap_of(inbox), self.smtp_of(inbox)):
+                with suppress(ValueError):  # Such a command never runs, and the login says why.
+                    commands.append(shlex.split(server.secret_command))
+        return commands
+
+    def without_outside(self) -> Self:
+        """Returns these settings without any that names a command, a host or a secret."""
+        blank = Config()
+        servers = {"imap": blank.imap, "smtp": blank.smtp}
+        harmless = {
+            "desk": self.desk.model_copy(update={"on_escalation": []}),
+            "inboxes": {name: inbox.model_copy(update=servers) for name, inbox in self.inboxes.items()},
+            "engine": self.engine if self.engine.kind == "local" else blank.engine,
+            "stripe": blank.stripe,
+            "mcp": blank.mcp,
+        }
+        return self.model_copy(update=harmless | servers)
 
     @model_validator(mode="after")
     def _reads_each_folder_once(self) -> Self:

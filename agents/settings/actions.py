@@ -43,7 +43,7 @@ class McpSettings(Section):
     worker: str
     """The one worker that gets this server's tools."""
     command: list[str] = []
-    """The program that serves over stdio, and its arguments. It starts in the desk's folder."""
+    """The program that serves over stdio, with arguments. It starts in the desk's folder, or in / if that is shared."""
     env: list[str] = []
     """The names of the environment variables that the program needs. It gets no others but the likes of PATH."""
     url: str = ""

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from desk import ownership
 from desk.home import Home
 from tickets.models import Ticket
 from tickets.util.errors import DeskError
@@ -15,7 +16,14 @@ ticket_argument = click.argument("ticket_id", metavar="ID", type=int)
 
 
 def current_home() -> Home:
-    return Home.at(click.get_current_context().find_root().params["home"])
+    home = Home.at(click.get_current_context().find_root().params["home"])
+    if ownership.tighten(home.settings_file):
+        say(
+            f"Others could write {home.settings_file}; from now on only the desk's owner can."
+            " Check that the commands, hosts and secrets that it names are yours.",
+            err=True,
+        )
+    return home
 
 
 def say(text: str = "", *, err: bool = False) -> None:

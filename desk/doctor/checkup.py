@@ -34,6 +34,7 @@ def checkup(home: Home) -> Iterator[Finding]:
 
 
 def _settings(home: Home) -> str:
+    home.require_trusted_settings()
     address = home.config.desk.address
     if "address" not in home.config.desk.model_fields_set:
         return Note(f"Replies would come from {address}: set address under [desk] in {home.settings_file}.")

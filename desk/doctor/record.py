@@ -48,7 +48,7 @@ def permissions(home: Home) -> str:
         return "Only its owner can change the desk."
     for path in (*home.path.glob("desk.db*"), *home.path.glob("locks"), *home.path.glob("locks/write"), home.outbox):
         if path.exists() and (path.stat().st_gid != folder.st_gid or path.stat().st_mode & 0o060 != 0o060):
-            mend = f"chgrp -R {folder.st_gid} {home.path}; chmod -R g+rwX {home.path}"
+            mend = f"chgrp -R {folder.st_gid} {path}; chmod -R g+rwX {path}"
             raise DeskError(f"The folder is shared with a group, which cannot write {path}; run `{mend}`.")
     return "The desk is shared with its group."
 

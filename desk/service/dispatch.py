@@ -18,6 +18,8 @@ _POLL_SECONDS = 0.1
 
 async def dispatch(home: Home, store: Store, approval: Approval) -> list[str]:
     """Returns what happened, a sentence a line. Raises DeskError if the reply went back to a person."""
+    if home.distrust:
+        return [f"Approved, and left for the service (`desk run`) to send. {home.distrust}"]
     with runners.running(store.locks, "approve") as runner:
         sender = Sender(home, store, runner, store.tickets.get(approval.ticket_id).inbox)
         delivery = await sender.deliver(approval.id)

@@ -28,7 +28,7 @@ def load(home: Home) -> list[Queue]:
     queues = []
     for file_name in sorted(stamps(_folder(home), ".txt"), key=str.casefold):
         try:
-            text = " ".join(decode((_folder(home) / file_name).read_bytes()).split())
+            text = " ".join(decode(files.read_bytes(_folder(home) / file_name)).split())
             fault = query.mistake(text)
         except OSError as error:
             fault = error.strerror

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from tickets.util import files
 from tickets.util.text import decode
 
 _QUOTED = re.compile(r"""["“”]([^"“”\n]*)["“”]?|'([^'\n]*)'""")
@@ -11,7 +12,7 @@ _QUOTED = re.compile(r"""["“”]([^"“”\n]*)["“”]?|'([^'\n]*)'""")
 def texts(path: Path, key: str) -> list[str]:
     """Returns the quoted texts in this key's value. It is a guess, fit only to tell which tickets need the file."""
     try:
-        content = decode(path.read_bytes())
+        content = decode(files.read_bytes(path))
     except OSError:
         return []
     value = re.search(rf"^[ \t]*{key}[ \t]*=(.*?)(?=^[ \t]*\w+[ \t]*=|\Z)", content, re.M | re.S)

@@ -1,9 +1,12 @@
 """Outside text: from bytes to text, and from text to something that a terminal only shows."""
 
+import io
 import logging
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
+
+from tickets.util import files
 
 if TYPE_CHECKING:
     from bs4 import UnicodeDammit
@@ -34,7 +37,8 @@ def decode(data: bytes, charset: str = "utf-8") -> str:
 
 def open_text(path: Path) -> TextIO:
     """Opens a file of any size, to read it as `decode` would. Every kind of line end reads as a newline."""
-    file = path.open(encoding=_decoded(_sample(path), "utf-8").original_encoding, errors="replace")
+    encoding = _decoded(_sample(path), "utf-8").original_encoding
+    file = io.TextIOWrapper(files.open_bytes(path), encoding, "replace")
     if file.read(1) != "\ufeff":
         file.seek(0)
     return file

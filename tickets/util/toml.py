@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from tickets.util import files
 from tickets.util.errors import DeskError
 from tickets.util.text import decode
 
@@ -26,7 +27,12 @@ _SLIPS = {
 
 
 def load(path: Path, model: type[M], defaults: Mapping[str, object] | None = None) -> M:
-    text = _read(path)
+    return parse(path, files.read_bytes(path), model, defaults)
+
+
+def parse(path: Path, data: bytes, model: type[M], defaults: Mapping[str, object] | None = None) -> M:
+    """Like `load`, for a file that has been read already."""
+    text = _text(data)
     try:
         return model.model_validate({**(defaults or {}), **tomllib.loads(text)})
     except tomllib.TOMLDecodeError as error:
@@ -40,8 +46,8 @@ def load(path: Path, model: type[M], defaults: Mapping[str, object] | None = Non
         raise DeskError(f"{where(path, keys, text)}: {_describe(model, keys, fault)}") from error
 
 
-def _read(path: Path) -> str:
-    return re.sub(r"\r+\n?", "\n", decode(path.read_bytes()))
+def _text(data: bytes) -> str:
+    return re.sub(r"\r+\n?", "\n", decode(data))
 
 
 def _describe_syntax(path: Path, text: str, error: str) -> str:
@@ -54,7 +60,7 @@ def _describe_syntax(path: Path, text: str, error: str) -> str:
 
 def where(path: Path, keys: Sequence[str], text: str | None = None) -> str:
     """The file, and the line on which the nested key stands if it is there."""
-    lines = (text or _read(path)).split("\n")
+    lines = (text or _text(files.read_bytes(path))).split("\n")
     found = None
     for key in keys:
         names_it = re.compile(rf"\s*(?:\[+[^\]]*\b{re.escape(key)}\b|[\"']?{re.escape(key)}[\"']?\s*[=.])")

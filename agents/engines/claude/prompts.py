@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agents.engines.claude.fences import RULE
+from tickets.util import files
 from tickets.util.errors import DeskError
 from tickets.util.text import decode
 from tickets.util.watch import Watched
@@ -46,7 +47,7 @@ class Prompts:
 
 
 def _read(path: Path) -> Prompt:
-    text = decode(path.read_bytes()).replace("\r\n", "\n")
+    text = decode(files.read_bytes(path)).replace("\r\n", "\n")
     header = _HEADER.match(text)
     if not (body := text[header.end() if header else 0 :].strip()):
         raise DeskError(f"{path} is empty; remove it to use the shipped prompt.")

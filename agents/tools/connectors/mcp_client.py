@@ -22,6 +22,7 @@ from agents.tools.connectors import mcp_sign_in
 from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
 from agents.workers.actions import McpName
 from tickets.models import Action, ActionState, ConnectorKind, Evidence, EvidenceKind
+from tickets.util import files
 from tickets.util.errors import DeskError
 from tickets.util.text import one_line
 
@@ -45,7 +46,7 @@ class McpServer:
             if settings.command:
                 env = {name: secret(name, self._title) for name in settings.env}
                 program, *arguments = settings.command
-                client = Client(StdioServerParameters(command=program, args=arguments, env=env, cwd=self._home))
+                client = Client(StdioServerParameters(command=program, args=arguments, env=env, cwd=self._folder()))
             else:
                 http = await stack.enter_async_context(self._http())
                 client = Client(streamable_http_client(settings.url, http_client=http))
@@ -66,6 +67,14 @@ class McpServer:
             event_hooks={"response": [note_refusal]},
             timeout=None,
         )
+
+    def _folder(self) -> Path:
+        """Returns where the program starts. Python and npx load code from there, so operators must not write to it."""
+        if program := files.replaceable_program(self._home, self.settings.command):
+            raise DeskError(
+                f"{self._title} is not started, since operators can replace {program}; move it out of the desk."
+            )
+        return Path("/") if files.others_can_write(self._home.stat()) else self._home
 
     def _clean(self, text: str) -> str:
         return without_secrets(text, [*self.settings.env, self.settings.token_env])

@@ -7,6 +7,7 @@ from pathlib import Path
 from agents.tools.help_centre import front_matter
 from agents.tools.help_centre.components import NOT_SHOWN, attributes
 from agents.tools.help_centre.front_matter import Settings, value
+from tickets.util.files import open_bytes
 from tickets.util.text import decode
 
 INCLUDE = re.compile(
@@ -121,7 +122,7 @@ class Includes:
     def _read(self, name: str) -> str | None:
         if name not in self.files and self._folder and not name.startswith(("..", "/")):
             try:
-                with (self._folder / name).open("rb") as file:
+                with open_bytes(self._folder / name) as file:
                     self.files[name] = decode(file.read(_LARGEST)).replace("\r\n", "\n")
             except (OSError, ValueError):
                 return None

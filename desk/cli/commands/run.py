@@ -22,7 +22,9 @@ def command(once: bool, until_stdin_closes: bool) -> None:
     logging.basicConfig(format="%(message)s")
     for package in ("desk", "agents", "tickets"):
         logging.getLogger(package).setLevel(logging.INFO)
-    asyncio.run(_run(current_home(), once, until_stdin_closes))
+    home = current_home()
+    home.require_trusted_settings()
+    asyncio.run(_run(home, once, until_stdin_closes))
 
 
 async def _run(home: Home, once: bool, until_stdin_closes: bool) -> None:

@@ -154,5 +154,7 @@ def test_every_file_is_open_to_the_owner_or_the_group_and_nobody_else(tmp_path, 
     finally:
         os.umask(usual)
     assert {path.suffix or path.name for path in modes} >= {".db", ".db-wal", ".db-shm", ".eml", ".runner", "write"}
+    assert (modes.pop(home.path), modes.pop(home.settings_file)) == ((0o6770, 0o640) if shared else (0o700, 0o600))
+    folders.remove(home.path)
     assert {modes[path] for path in folders} == {0o2770 if shared else 0o700}
     assert {modes[path] for path in modes.keys() - folders} == {0o660 if shared else 0o600}

@@ -15,7 +15,7 @@ from agents.tools.help_centre.copying.listings import Listing, Origin, discover,
 from agents.tools.help_centre.copying.pages import Page, page_from
 from agents.tools.help_centre.copying.site import Gone, Site, Unavailable
 from tickets.util.errors import DeskError
-from tickets.util.files import make_folder, write_whole
+from tickets.util.files import make_folder, open_bytes, others_can_write, write_whole
 from tickets.util.progress import progress
 from tickets.util.text import count
 
@@ -48,7 +48,7 @@ def add(knowledge: Path, url: str, token_env: str = "") -> Copied:
 
 
 def sync(folder: Path) -> Copied:
-    origin = _origin(folder)
+    origin = _origin(folder, for_its_token=True)
     with closing(Site(origin.url, _token(origin.url, origin.token_env))) as site:
         return _copy(site, list_articles(site, origin), Copied(folder, origin))
 
@@ -79,11 +79,21 @@ def _token(url: str, token_env: str) -> str:
     return token
 
 
-def _origin(folder: Path) -> Origin:
+def _origin(folder: Path, *, for_its_token: bool = False) -> Origin:
+    """The file names a variable and a host, so a colleague who could write it could have any secret sent anywhere."""
+    path = folder / _ORIGIN_FILE
+    with open_bytes(path) as file:
+        data, opened = file.read(), os.fstat(file.fileno())
+    is_ours = opened.st_uid == os.geteuid() and not others_can_write(opened)
     try:
-        return Origin.model_validate_json((folder / _ORIGIN_FILE).read_bytes())
+        origin = Origin.model_validate_json(data)
     except ValidationError as error:
         raise DeskError(f"{folder / _ORIGIN_FILE} is damaged. Delete it, and add the help centre again.") from error
+    if for_its_token and origin.token_env and not is_ours:
+        raise DeskError(
+            f"Someone else can write {path}, so no token is sent. Use `desk knowledge add` with --token-env."
+        )
+    return origin
 
 
 def _folder_for(knowledge: Path, origin: Origin) -> Path:
@@ -124,7 +134,9 @@ def _copy(site: Site, listing: Listing, copied: Copied) -> Copied:
     if Counter(page.body for page in pages).most_common(1)[0][1] > max(len(pages) / 2, 1):
         raise DeskError(f"{copied.origin.url} sent the same page for most addresses, so nothing was changed.")
     make_folder(copied.folder.parent)
-    write_whole(make_folder(copied.folder) / _ORIGIN_FILE, copied.origin.model_dump_json(indent=2).encode())
+    write_whole(
+        make_folder(copied.folder) / _ORIGIN_FILE, copied.origin.model_dump_json(indent=2).encode(), only_we_write=True
+    )
     copied.changes = update(copied.folder, pages, {*copied.failures, *empty})
     return copied
 
