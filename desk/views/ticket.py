@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agents.engines import spend
 from desk.config import Config
-from tickets import events
+from tickets import actors, events
 from tickets.lifecycle import Status
 from tickets.mail import compose
 from tickets.models import (
@@ -13,6 +13,7 @@ from tickets.models import (
     Approval,
     ApprovalState,
     Casework,
+    Direction,
     Escalation,
     Evidence,
     Message,
@@ -41,6 +42,8 @@ class TicketDetails:
     inbox_address: str
     """The address that a reply leaves from. Empty on a desk with one inbox."""
     draft: StoredDraft | None
+    text_sent_back: str
+    """The text that a person asked the workers to revise, while the draft is their answer to that."""
     escalation: Escalation | None
     why_parked: str | None
     approval: Approval | None
@@ -81,6 +84,16 @@ class TicketDetails:
         return self.draft is not None and self.is_with_a_person
 
     @property
+    def is_customer_last(self) -> bool:
+        mails = [message for message in self.messages if message.from_customer or message.direction is Direction.OUT]
+        return bool(mails) and mails[-1].from_customer
+
+    @property
+    def request_translation(self) -> str:
+        """The customer's open request in the operator's language, if a model has translated it."""
+        return next((each.request_translation for each in (self.draft, self.escalation) if each), "")
+
+    @property
     def latest_from_customer(self) -> Message | None:
         return next((message for message in reversed(self.messages) if message.from_customer), None)
 
@@ -98,6 +111,7 @@ def read_details(store: Store, config: Config, operator: str, ticket_id: int, mo
             copied=_copied(store, config, ticket, messages),
             inbox_address=config.desk.inbox(ticket.inbox).address if config.inboxes else "",
             draft=draft,
+            text_sent_back=_text_sent_back(store, ticket, draft),
             escalation=store.tickets.escalation(ticket),
             why_parked=spam.why_parked(store, ticket),
             approval=approval,
@@ -108,6 +122,10 @@ def read_details(store: Store, config: Config, operator: str, ticket_id: int, mo
             incident=store.incidents.of_ticket(ticket_id),
             actions=_actions(store, ticket, draft),
         )
+
+
+def _text_sent_back(store: Store, ticket: Ticket, draft: StoredDraft | None) -> str:
+    return store.tickets.guidance(ticket).rejected_draft if draft and not actors.is_person(draft.author) else ""
 
 
 def _copied(store: Store, config: Config, ticket: Ticket, latest: list[Message]) -> list[str]:

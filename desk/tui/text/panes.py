@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from desk.tui.text import style
+from desk.tui.text import changes, style
 from desk.tui.text.keymap import Keymap
 from desk.tui.text.style import ACCENT, BAD, CAREFUL, DIM, GOOD, line, stack, text
 from desk.views.ticket import TicketDetails
@@ -72,7 +72,12 @@ def facts(details: TicketDetails, colleagues: list[str]) -> Content:
 
 def conversation(details: TicketDetails, keys: Keymap, unfolded: bool) -> Content:
     earlier = keys.hint("earlier", "shows earlier messages") if details.has_earlier else None
-    return stack([earlier, *(_message(message, keys, unfolded) for message in details.messages)], gap=1)
+    messages = [_message(message, keys, unfolded) for message in details.messages]
+    return stack([earlier, *messages, _translation(details.request_translation)], gap=1)
+
+
+def _translation(words: str) -> Content | None:
+    return stack([style.pill("the model's translation", DIM), text(words, "italic")]) if words else None
 
 
 def _message(message: Message, keys: Keymap, unfolded: bool) -> Content:
@@ -139,8 +144,14 @@ def draft(details: TicketDetails, keys: Keymap) -> Content:
         state = "The reply waits for the action." if is_held else f"It is about to leave; {keys['undo']} takes it back."
         notes = [text(f"Approved by {style.who(approval.approver)}. {state}", GOOD)]
     notes += [_action(action, begun, keys) for action, begun in details.actions]
-    body = text(details.draft.text) if details.draft else text(_progress(details, keys), DIM)
-    return stack([stack(notes) or None, body], gap=1)
+    if details.draft is None:
+        return stack([stack(notes) or None, text(_progress(details, keys), DIM)], gap=1)
+    for follow_up in details.draft.follow_ups:
+        notes.append(Content.assemble(style.pill("follow up", CAREFUL), " ", line(follow_up.what)))
+    body = text(details.draft.text)
+    if details.text_sent_back:
+        body = changes.with_additions(details.text_sent_back, details.draft.text)
+    return stack([stack(notes) or None, body, _translation(details.draft.translation)], gap=1)
 
 
 def _action(action: Action, begun: StoredAction | None, keys: Keymap) -> Content:

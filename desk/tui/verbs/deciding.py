@@ -116,7 +116,9 @@ async def undo(ui: UI) -> None:
 async def revise(ui: UI, details: TicketDetails) -> None:
     """Ask the workers for a revision"""
     session, ticket_id = ui.session, details.ticket.id
-    advice = "Say what is wrong, and the workers write it again."
+    advice = "Say what to change, to do, or to tell the customer. Your words count as evidence."
+    if details.ticket.reason is Reason.SENSITIVE:
+        advice += " This sends the conversation to the model."
     if session.config.engine.kind == "local":
         advice = "The local engine cannot rewrite. It drops this draft's sources and searches again, with your words."
     if feedback := await ui.ask(Prompt("Ask for a revision", style.text(advice, style.DIM))):

@@ -126,7 +126,7 @@ async def test_a_workers_own_action_is_a_task_for_a_person(desk):
 
 def test_eval_scores_the_workers_that_the_leads_chose(desk, api):
     labelled = desk.write("labelled.jsonl", json.dumps({"body": DOUBLE_CHARGE, "workers": ["refunds", "technical"]}))
-    assert desk.json("eval", labelled, "--yes")["misses"] == []
+    assert desk.json("eval", labelled)["misses"] == []
     assert roles(api) == ["money/planner", "payouts/planner", "planner"]
 
 
