@@ -32,6 +32,10 @@ async def main(folder: Path) -> None:
             app.workbench.go_to(1)
             await pilot.pause(0.5)
             save(app, "review")
+            await pilot.press("O")
+            await app.input.drain()
+            await pilot.pause(0.5)
+            save(app, "outage")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,7 @@ class Background:
     def __init__(self, usual: Floats) -> None:
         self._mean: Floats = usual.sum(axis=0) / np.float32(len(usual) + _CAUTION)
         self.alike = _ALIKE[usual.shape[1]]
+        self.scale = self.alike / .3
 
     def removed_from(self, vectors: Floats) -> Floats:
         """Returns the direction in which the vector, or each row, differs from the usual ticket."""
@@ -91,15 +92,16 @@ class Background:
 class Signature:
     """What the reports of one incident share, by which further reports are recognised."""
 
-    # A report must be this like the incident, against how like it the typical report is. So an incident
-    # whose reports all say the same takes in less of what is merely near it.
-    _OF_TYPICAL = 0.5
+    # A report may be this much less like the incident than its typical report is. So an incident whose reports all
+    # say the same takes in less of what is merely near it, though it never asks for the very same words.
+    _LEEWAY = 0.25
+    _STRICTEST = 0.6
 
     def __init__(self, background: Background, reports: Floats) -> None:
         self._background = background
         self._direction = background.direction_of(reports)
         typical = float(np.median(self.likeness(reports)))
-        self.threshold = max(background.alike, self._OF_TYPICAL * typical)
+        self.threshold = max(background.alike, min(typical - self._LEEWAY, self._STRICTEST * background.scale))
 
     def likeness(self, vectors: Floats) -> Floats:
         return self._background.likeness(vectors, self._direction)

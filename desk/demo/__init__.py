@@ -1,16 +1,22 @@
 """The sample company. It is data only, and takes the same way in as anyone's."""
 
+import csv
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 from desk.home import Home
 from tickets.importers.run import import_paths
-from tickets.store import runners
-from tickets.util import files
+from tickets.models import Arrival, Mail
+from tickets.operations import intake
+from tickets.settings import DeskSettings
+from tickets.store import Store, runners
+from tickets.util import clock, files
 from tickets.util.errors import DeskError
 
 COMPANY = Path(__file__).parent / "company"
 MAIL = Path(__file__).parent / "mail"
+OUTAGE = Path(__file__).parent / "outage.csv"
 
 
 def create(home: Home, group: str | None = None) -> None:
@@ -20,7 +26,24 @@ def create(home: Home, group: str | None = None) -> None:
         if not target.exists():
             files.write_whole(target, source.read_bytes())
     with home.open() as store:
-        import_paths(store, Home(home.path).config.desk, [MAIL])
+        settings = Home(home.path).config.desk
+        import_paths(store, settings, [MAIL])
+        _receive_outage(store, settings)
+
+
+def _receive_outage(store: Store, settings: DeskSettings) -> None:
+    """Takes in the reports of an outage, dated so that it is going on now."""
+    for number, row in enumerate(csv.DictReader(OUTAGE.read_text("utf-8").splitlines())):
+        mail = Mail(
+            sender=row["address"],
+            sender_name=row["name"],
+            to=[settings.address],
+            subject=row["subject"],
+            text=row["text"],
+            date=clock.now() - timedelta(minutes=int(row["minutes_ago"])),
+            message_id=f"<outage{number}@mail.example>",
+        )
+        intake.receive(store, settings, Arrival(mail), imported=True)
 
 
 def remove(home: Home) -> None:

@@ -1,22 +1,19 @@
 """The figures as the text that `desk stats` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from desk.stats import autonomy, tables
 from desk.stats.figures import Operator, Overview, Share, Spend, Topics, Week, WorkerRecord
-from desk.stats.wording import dollars, duration, percent, rest_of_topics, verdict
+from desk.stats.wording import dollars, duration, percent, rest_of_topics, spark, verdict
 from tickets.models import Reason
 from tickets.util.text import count, one_line
-
-_BARS = "▁▂▃▄▅▆▇█"
-_SPARK_WIDTH = 31
 
 
 def report(figures: Overview) -> str:
     sections = (
         [f"{figures.days[0].date} to {figures.days[-1].date}"],
-        _table(list(_headlines(figures)), "<<"),
-        _section("Escalations", _table([(why, f"{n:,}") for why, n in figures.escalations.items()], "<>")),
+        tables.aligned(list(_headlines(figures)), "<<"),
+        _section("Escalations", tables.aligned([(why, f"{n:,}") for why, n in figures.escalations.items()], "<>")),
         _section("Drafts sent unedited", _workers(figures.workers)),
         _section("Tokens and cost", _spend(figures.spend)),
         _section("Tickets answered with an unedited draft", _weeks(figures.weeks)),
@@ -31,10 +28,10 @@ def report(figures: Overview) -> str:
 
 def _headlines(figures: Overview) -> Iterator[tuple[str, str]]:
     backlog, first, ends, revisions = figures.backlog, figures.first_reply, figures.resolution, figures.revisions
-    yield "Opened", f"{_spark([day.opened for day in figures.days])}  {figures.opened:,}"
-    yield "Replies", f"{_spark([day.replies for day in figures.days])}  {figures.replies:,}"
+    yield "Opened", f"{spark([day.opened for day in figures.days])}  {figures.opened:,}"
+    yield "Replies", f"{spark([day.replies for day in figures.days])}  {figures.replies:,}"
     now = f"{backlog.tickets:,} now, {backlog.overdue:,} overdue"
-    yield "Backlog", f"{_spark([day.backlog for day in figures.days])}  {now}"
+    yield "Backlog", f"{spark([day.backlog for day in figures.days])}  {now}"
     if first.answered:
         yield "First reply", f"median {duration(first.median_seconds)}, 90% within {duration(first.p90_seconds)}"
         on_time = f"{first.within_target:,} of {first.answered:,} within {duration(first.target_seconds)}"
@@ -59,7 +56,7 @@ def _workers(records: list[WorkerRecord]) -> list[str]:
         for r in records
     ]
     return [
-        *_table([("worker", "unedited", "share", "at least", "dial", "record"), *rows], "<>>><<"),
+        *tables.aligned([("worker", "unedited", "share", "at least", "dial", "record"), *rows], "<>>><<"),
         f"“At least” is the 95% lower bound; act_alone is supported from {percent(autonomy.BAR)}.",
         *(f"{r.worker} also sent {count(r.sent_alone, 'draft')} alone." for r in records if r.sent_alone),
     ]
@@ -77,54 +74,41 @@ def _spend(spend: Spend) -> list[str]:
         for model, u in (*spend.by_model.items(), ("total", spend.total))
     ]
     return [
-        *_table([("model", "calls", "input", "cache", "output", "cost"), *rows], "<>>>>>"),
+        *tables.aligned([("model", "calls", "input", "cache", "output", "cost"), *rows], "<>>>>>"),
         f"Cost per ticket: {dollars(spend.cost_micros_per_ticket)}, over {count(spend.tickets, 'ticket')}.",
     ]
 
 
 def _weeks(weeks: list[Week]) -> list[str]:
     rows = [(f"from {week.start}", percent(week.share), f"{week.unedited:,} of {week.tickets:,}") for week in weeks]
-    return _table(rows, "<>>") if any(week.tickets for week in weeks) else []
+    return tables.aligned(rows, "<>>") if any(week.tickets for week in weeks) else []
 
 
 def _operators(operators: list[Operator]) -> list[str]:
-    return _table(tables.operators(operators), "<>>>>") if operators else []
+    return tables.aligned(tables.operators(operators), "<>>>>") if operators else []
 
 
 def _shares(kind: str, shares: list[Share]) -> list[str]:
-    return _table(tables.shares(kind, shares), "<>>>>>") if shares else []
+    return tables.aligned(tables.shares(kind, shares), "<>>>>>") if shares else []
 
 
 def _topics(topics: Topics) -> list[str]:
     if not topics.groups:
         return []
     rows = [
-        (f"{topic.count:,}", _spark(topic.days), f"{topic.trend:+,}", percent(topic.drafted / topic.count), topic.title)
+        (f"{topic.count:,}", spark(topic.days), f"{topic.trend:+,}", percent(topic.drafted / topic.count), topic.title)
         for topic in topics.groups
     ]
-    return [*_table([("tickets", "by day", "trend", "drafted", "topic"), *rows], "><>><"), rest_of_topics(topics)]
+    return [
+        *tables.aligned([("tickets", "by day", "trend", "drafted", "topic"), *rows], "><>><"),
+        rest_of_topics(topics),
+    ]
 
 
 def _unanswered(figures: Overview) -> list[str]:
     rows = [(f"{len(q.tickets)}×", f"#{q.tickets[0]}", one_line(q.text, 100)) for q in figures.unanswered]
-    return _table(rows, ">><")
+    return tables.aligned(rows, ">><")
 
 
 def _section(title: str, lines: list[str]) -> list[str]:
     return [title, *(f"  {line}" for line in lines)] if lines else []
-
-
-def _table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, alignment, widths, strict=True)).rstrip()
-        for row in rows
-    ]
-
-
-def _spark(values: list[int]) -> str:
-    """A bar a day; in a long window, a bar for the mean of several."""
-    step = -(-len(values) // _SPARK_WIDTH)
-    means = [sum(part) / len(part) for at in range(0, len(values), step) for part in [values[at : at + step]]]
-    top = max(means)
-    return "".join(_BARS[max(1, round(mean / top * (len(_BARS) - 1))) if mean > 0 else 0] for mean in means)

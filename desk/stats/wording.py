@@ -1,8 +1,11 @@
 """Figures in words, the same on the screen and on the command line."""
 
 from math import floor
+from statistics import fmean
 
 from desk.stats.figures import Topics, WorkerRecord
+
+_BARS = "▁▂▃▄▅▆▇█"
 
 
 def duration(seconds: float | None) -> str:
@@ -39,3 +42,11 @@ def rest_of_topics(topics: Topics) -> str:
     if topics.ungrouped:
         rest += f"; {topics.ungrouped:,} sensitive, erased or not yet read by the service"
     return f"{rest}. Grouped by words alone, without the search model." if topics.by_words_alone else f"{rest}."
+
+
+def spark(values: list[int], width: int = 31) -> str:
+    """Returns a bar for each day or, if they do not fit the width, for the mean of several."""
+    step = -(-len(values) // width)
+    means = [fmean(values[at : at + step]) for at in range(0, len(values), step)]
+    top = max(means)
+    return "".join(_BARS[max(1, round(mean / top * (len(_BARS) - 1))) if mean > 0 else 0] for mean in means)

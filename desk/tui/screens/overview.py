@@ -1,18 +1,24 @@
 """The desk's figures on one screen."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Horizontal, Vertical, VerticalScroll
+from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, OptionList, ProgressBar, Sparkline, Static
 
-from desk.stats.figures import Overview, WorkerRecord
-from desk.stats.wording import dollars, duration, percent, verdict
+from desk.stats import tables
+from desk.stats.figures import Overview, Question, Topic, WorkerRecord
+from desk.stats.wording import dollars, duration, percent, rest_of_topics, spark, verdict
 from desk.tui.text import style
 from tickets.util.text import count
+
+_TREND_WIDTH = 10
+_MOST_ROWS = 10
 
 
 def _card(title: str, *children: Widget) -> Widget:
@@ -44,11 +50,37 @@ def _record(record: WorkerRecord) -> list[Widget]:
     ]
 
 
-class OverviewScreen(Screen[int | None]):
-    """Ends with the id of a ticket to open, if one was chosen."""
+def _table(rows: tables.Rows) -> Static:
+    heading, *lines = tables.aligned(rows[: _MOST_ROWS + 1], "<" + ">" * (len(rows[0]) - 1))
+    rest = style.text("`desk stats` has the rest.", style.DIM) if len(rows) > _MOST_ROWS + 1 else None
+    return Static(style.stack([style.text(heading, style.DIM), *map(style.text, lines), rest]))
 
+
+def _topic(topic: Topic) -> Content:
+    return Content.assemble(
+        style.text(f"{topic.count:>7,} "),
+        style.text(f"{spark(topic.days, _TREND_WIDTH):<{_TREND_WIDTH}} ", style.ACCENT),
+        style.text(f"{topic.trend:>+5,} {percent(topic.drafted / topic.count):>7}  ", style.DIM),
+        style.line(topic.title),
+    )
+
+
+def _question(question: Question) -> Content:
+    return style.text(f"{len(question.tickets):>3}× ", style.DIM) + style.line(question.text)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A group of tickets to list or, with `article_on`, to start an article from."""
+
+    tickets: list[int]
+    article_on: str = ""
+
+
+class OverviewScreen(Screen[Chosen | None]):
     BINDINGS = [
-        Binding("tab", "app.focus_next", "to the questions"),
+        Binding("tab", "app.focus_next", "topics and questions"),
+        Binding("A", "start_article", "start an article"),
         Binding("escape,q,S", "dismiss", "close"),
         Binding("j", "focused.cursor_down", show=False),
         Binding("k", "focused.cursor_up", show=False),
@@ -58,6 +90,8 @@ class OverviewScreen(Screen[int | None]):
     def __init__(self, figures: Overview) -> None:
         super().__init__()
         self._figures = figures
+        self._topics = OptionList(*map(_topic, figures.topics.groups), compact=True)
+        self._questions = OptionList(*map(_question, figures.unanswered), compact=True)
 
     def compose(self) -> ComposeResult:
         title = style.dotted(
@@ -67,7 +101,8 @@ class OverviewScreen(Screen[int | None]):
         yield VerticalScroll(
             Container(*self._trends(), id="trends"),
             Container(*self._bars(), id="bars"),
-            self._questions(),
+            Container(*self._groups(), id="groups"),
+            Container(*self._breakdowns(), id="breakdowns"),
             id="figures",
         )
         yield Footer()
@@ -118,13 +153,50 @@ class OverviewScreen(Screen[int | None]):
             _card("Drafts sent unedited", *records, Static(style.text(f"\n{counts}"))),
         ]
 
-    def _questions(self) -> Widget:
-        title = "Questions that the help centre could not answer"
-        options = [
-            style.text(f"{len(question.tickets):>3}× ", style.DIM) + style.line(question.text)
-            for question in self._figures.unanswered
+    def _groups(self) -> list[Widget]:
+        topics = self._figures.topics
+        self._topics.display, self._questions.display = bool(topics.groups), bool(self._figures.unanswered)
+        heading = Static(style.text(f"tickets {'':<{_TREND_WIDTH}} trend drafted", style.DIM))
+        rest = Static(style.text(rest_of_topics(topics), style.DIM))
+        advice = "Those that an article would have answered, most asked first." if self._figures.unanswered else "None."
+        return [
+            _card("Topics", *([heading] if topics.groups else []), self._topics, rest),
+            _card(
+                "Questions that the help centre could not answer",
+                Static(style.text(advice, style.DIM)),
+                self._questions,
+            ),
         ]
-        return _card(title, OptionList(*options, compact=True) if options else Static(style.text("None.", style.DIM)))
+
+    def _breakdowns(self) -> list[Widget]:
+        figures = self._figures
+        weeks = [
+            _bar(
+                f"week of {week.start:%d %b}", week.unedited, week.tickets, f"{percent(week.share)} of {week.tickets:,}"
+            )
+            for week in figures.weeks[-_MOST_ROWS:]
+        ]
+        cards = [_card("Tickets answered with an unedited draft", *weeks)]
+        if figures.operators:
+            cards.append(_card("By operator", _table(tables.operators(figures.operators))))
+        if figures.tags:
+            cards.append(_card("By tag", _table(tables.shares("tag", figures.tags))))
+        if len(figures.inboxes) > 1:
+            cards.append(_card("By inbox", _table(tables.shares("inbox", figures.inboxes))))
+        return cards
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._figures.unanswered[event.option_index].tickets[0])
+        if event.option_list is self._topics:
+            self.dismiss(Chosen(self._figures.topics.groups[event.option_index].tickets))
+        else:
+            self.dismiss(Chosen(self._figures.unanswered[event.option_index].tickets))
+
+    def on_descendant_focus(self) -> None:
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "start_article" or self.focused is self._questions
+
+    def action_start_article(self) -> None:
+        question = self._figures.unanswered[self._questions.highlighted or 0]
+        self.dismiss(Chosen(question.tickets, article_on=question.text))

@@ -10,12 +10,15 @@ from tickets.util.text import count
 
 @on_desk("S", "overview", Group.DESK)
 async def overview(ui: UI) -> None:
-    """Volume, backlog, escalations, cost, open questions"""
+    """Volume, backlog, escalations, cost, topics, open questions"""
     from desk.stats.overview import overview as figures
     from desk.tui.screens.overview import OverviewScreen
 
-    if ticket_id := await ui.ask(OverviewScreen(await ui.session.read(figures, ui.session.config))):
-        ui.go_to(ticket_id)
+    chosen = await ui.ask(OverviewScreen(await ui.session.read(figures, ui.session.config)))
+    if chosen and len(chosen.tickets) == 1:
+        ui.go_to(chosen.tickets[0])
+    elif chosen:
+        ui.search_for(f"tickets:{','.join(map(str, chosen.tickets))}")
 
 
 @on_desk("P", "pause", Group.DESK)

@@ -69,3 +69,8 @@ def test_each_common_escalation_is_there_and_nothing_is_stuck_or_sent(sample):
     assert {ticket.reason for ticket in tickets} == {None, *reasons}
     assert {ticket.status for ticket in tickets} == {"review", "escalated", "waiting", "parked"}
     assert sample.outbox() == []
+
+
+def test_the_outage_is_noticed_and_nothing_else_is(sample):
+    (incident,) = sample.json("incident", "list")
+    assert incident["tickets"] == sorted(report.id for report in search.find(sample.store, "", 10))
