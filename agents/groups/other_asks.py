@@ -17,6 +17,7 @@ _ABOUT_ANY_INCIDENT = (
     "When will this be fixed?",
     "Is there any update, or an ETA?",
     "Is this a known issue or an outage on your side?",
+    "Is the service down?",
     "Is anyone else having the same problem?",
     "What can I do about it? Is there a workaround?",
     "Why is this happening?",

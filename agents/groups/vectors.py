@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +15,24 @@ from tickets.models import Mail
 
 MODEL_SIZE = 384
 WORDS_SIZE = 1024
-# From this likeness on, two tickets are about one thing. Words agree less than meanings do.
-_ALIKE = {MODEL_SIZE: 0.3, WORDS_SIZE: 0.18}
 # A report says what is wrong at its start, and the model's time grows with the text.
 _OPENING_WORDS = 50
 _OPENING_CHARACTERS = 500
 # A few tickets say little about what is usual at a desk, so their mean is taken with this many zeros.
 _CAUTION = 20
+
+
+class _Thresholds(NamedTuple):
+    alike: float
+    """From this likeness on, two tickets are about one thing."""
+    leeway: float
+    """How much less like an incident than its typical report a further one may be."""
+    strictest: float
+    """The most likeness that is asked of a report, even when the others are all in the same words."""
+
+
+# Words agree less than meanings do.
+_THRESHOLDS = {MODEL_SIZE: _Thresholds(0.3, 0.25, 0.6), WORDS_SIZE: _Thresholds(0.15, 0.4, 0.3)}
 
 
 def opening(mail: Mail) -> str:
@@ -71,8 +83,9 @@ class Background:
 
     def __init__(self, usual: Floats) -> None:
         self._mean: Floats = usual.sum(axis=0) / np.float32(len(usual) + _CAUTION)
-        self.alike = _ALIKE[usual.shape[1]]
-        self.scale = self.alike / .3
+        # While little of it is known, little is left out and all tickets look more alike: up to half as much again.
+        unknown = _CAUTION / (len(usual) + _CAUTION)
+        self.alike = _THRESHOLDS[usual.shape[1]].alike * (1 + unknown / 2)
 
     def removed_from(self, vectors: Floats) -> Floats:
         """Returns the direction in which the vector, or each row, differs from the usual ticket."""
@@ -92,16 +105,13 @@ class Background:
 class Signature:
     """What the reports of one incident share, by which further reports are recognised."""
 
-    # A report may be this much less like the incident than its typical report is. So an incident whose reports all
-    # say the same takes in less of what is merely near it, though it never asks for the very same words.
-    _LEEWAY = 0.25
-    _STRICTEST = 0.6
-
     def __init__(self, background: Background, reports: Floats) -> None:
         self._background = background
         self._direction = background.direction_of(reports)
         typical = float(np.median(self.likeness(reports)))
-        self.threshold = max(background.alike, min(typical - self._LEEWAY, self._STRICTEST * background.scale))
+        _, leeway, strictest = _THRESHOLDS[reports.shape[1]]
+        # An incident whose reports all say the same takes in less of what is merely near it.
+        self.threshold = max(background.alike, min(typical - leeway, strictest))
 
     def likeness(self, vectors: Floats) -> Floats:
         return self._background.likeness(vectors, self._direction)

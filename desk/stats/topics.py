@@ -6,7 +6,7 @@ from datetime import date
 
 from agents.groups import titles, vectors
 from agents.groups.clusters import clusters
-from agents.language.english import is_thanks
+from agents.language.english import is_thanks, is_vague
 from desk.stats.figures import Question, Topic, Topics
 from tickets.store import Store, questions
 from tickets.store import vectors as stored
@@ -16,6 +16,7 @@ from tickets.util.text import one_line
 
 _SHOWN = 20
 _CASES_READ = 2000
+_LONGEST_PLEASANTRY = 200
 # A topic is broad, such as "printing". The questions of one group must be close enough for one article.
 _TOPIC_STRICTNESS = 0.5
 _QUESTION_STRICTNESS = 1.0
@@ -50,7 +51,7 @@ def topics(store: Store, window: Span, days: dict[date, list[TicketFacts]]) -> T
 
 def unanswered(store: Store, window: Span) -> list[Question]:
     """Returns the groups of questions that an article would have answered, most asked first, then newest."""
-    asks = [ask for ask in window.open_asks(_CASES_READ) if not is_thanks(ask.quote, ask.quote)]
+    asks = [ask for ask in window.open_asks(_CASES_READ) if _could_have_an_article(ask)]
     groups = sorted(_grouped(store, asks), key=lambda group: (-len({asks[at].ticket_id for at in group}), min(group)))
     found = []
     for group in groups[:_SHOWN]:
@@ -59,6 +60,11 @@ def unanswered(store: Store, window: Span) -> list[Question]:
         tickets = list(dict.fromkeys(asks[place].ticket_id for place in sorted(group)))
         found.append(Question(one_line(text, 200), tickets))
     return found
+
+
+def _could_have_an_article(ask: OpenAsk) -> bool:
+    words = ask.quote[:_LONGEST_PLEASANTRY]
+    return words != ask.quote or not (is_thanks(words, words) or is_vague(words))
 
 
 def _grouped(store: Store, asks: list[OpenAsk]) -> list[list[int]]:

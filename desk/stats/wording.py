@@ -40,7 +40,7 @@ def rest_of_topics(topics: Topics) -> str:
     """Returns what the listed topics leave out, and says so if the groups are the rougher kind."""
     rest = f"{topics.other:,} on other things"
     if topics.ungrouped:
-        rest += f"; {topics.ungrouped:,} sensitive, erased or not yet read by the service"
+        rest += f"; {topics.ungrouped:,} sensitive, erased or not yet read"
     return f"{rest}. Grouped by words alone, without the search model." if topics.by_words_alone else f"{rest}."
 
 

@@ -115,7 +115,7 @@ class IncidentScreen(Screen[int | None]):
             return
         ticket = report.ticket
         conversation = self._ui.session.store.messages.conversation(ticket.id, _MESSAGES_SHOWN)
-        opens = style.key_hint("enter", "opens it", "focused.select")
+        opens = style.text("enter opens it", style.DIM)
         self._words.show(words.words_of(report, conversation), f"#{ticket.id} {ticket.subject}", opens)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

@@ -175,8 +175,9 @@ class OverviewScreen(Screen[Chosen | None]):
                 f"week of {week.start:%d %b}", week.unedited, week.tickets, f"{percent(week.share)} of {week.tickets:,}"
             )
             for week in figures.weeks[-_MOST_ROWS:]
+            if week.tickets
         ]
-        cards = [_card("Tickets answered with an unedited draft", *weeks)]
+        cards = [_card("Tickets answered with an unedited draft", *weeks or [Static(style.text("None.", style.DIM))])]
         if figures.operators:
             cards.append(_card("By operator", _table(tables.operators(figures.operators))))
         if figures.tags:
