@@ -20,10 +20,10 @@ from textual.screen import Screen
 from textual.widgets import Input, TextArea
 from textual.worker import Worker, get_current_worker
 
+from desk.tui.widgets.workers import BACKGROUND
+
 T = TypeVar("T")
 
-BACKGROUND = "background"
-"""The group of workers that no key waits for, because what they do cannot change what a key means."""
 
 _AMBIGUOUS_ESCAPE = "alt+escape"
 _SAME_BURST_SECONDS = 0.25

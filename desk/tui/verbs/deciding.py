@@ -94,7 +94,7 @@ async def undo(ui: UI) -> None:
     else:
         raise Refused("You have approved nothing to undo.")
     if incident_id := incident_mail.mailing_with(ui.session.store, approval):
-        from desk.tui import incident_steps
+        from desk.tui.verbs import _incident_steps as incident_steps
 
         ui.tell(await incident_steps.undo(ui, incident_id))
         return

@@ -17,7 +17,7 @@ def _option(summary: view.Summary) -> str:
 
 
 async def _show(ui: UI, incident_id: int) -> None:
-    from desk.tui.screens.incident import IncidentScreen
+    from desk.tui.verbs._incident_screen import IncidentScreen
 
     details = await ui.session.read(view.details, incident_id, ui.session.operator)
     if ticket_id := await ui.ask(IncidentScreen(ui, details)):

@@ -10,10 +10,10 @@ from textual.widgets import Input
 from textual.worker import WorkType
 
 from desk.session import Session
-from desk.tui.input_queue import BACKGROUND
 from desk.tui.text import style
 from desk.tui.widgets import rows
 from desk.tui.widgets.inbox import Inbox
+from desk.tui.widgets.workers import BACKGROUND
 from desk.views import queues, saved_queues
 from desk.views.queues import Queue
 from tickets.models import Ticket

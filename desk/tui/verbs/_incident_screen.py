@@ -9,13 +9,13 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Sparkline
 
-from desk.tui import incident_steps as steps
-from desk.tui.input_queue import BACKGROUND
 from desk.tui.text import incident as words
 from desk.tui.text import style
+from desk.tui.verbs import _incident_steps as steps
 from desk.tui.verbs.ui import UI
 from desk.tui.widgets.line import Line, StatusLine
 from desk.tui.widgets.ticket_view import Pane
+from desk.tui.widgets.workers import BACKGROUND
 from desk.views import incident as view
 from tickets.store.incidents import IncidentState
 from tickets.util.errors import DeskError
