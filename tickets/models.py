@@ -176,6 +176,8 @@ class Action(Model):
 
 class EvidenceKind(StrEnum):
     ARTICLE = "article"
+    INTERNAL = "internal"
+    """A passage of an article that workers may read, and that is never quoted or linked."""
     PROCEDURE = "procedure"
     RECORD = "record"
     STRIPE = "stripe"
@@ -217,6 +219,10 @@ class Evidence(Model):
     text: str
     confident: bool = True
     """False for a passage that is merely the nearest one."""
+    chance: float | None = None
+    """How likely a passage is to answer the question that it was found for."""
+    link: str = ""
+    """Where a customer can read the rest of a passage's article."""
     fields: dict[str, str] = {}
     """A record's columns."""
     rests_on: list[str] = []

@@ -25,13 +25,25 @@ class Warnings:
 
     def __init__(self) -> None:
         self._raised: set[DraftWarning] = set()
+        self._routing_doubts: set[DraftWarning] = set()
 
     def add(self, about: About, *sentences: str) -> None:
         self._raised.update(DraftWarning(about, sentence) for sentence in sentences)
 
+    def doubt_routing(self, *sentences: str) -> None:
+        """Adds warnings that say only that these may be the wrong workers."""
+        self._routing_doubts.update(DraftWarning(About.ROUTING, sentence) for sentence in sentences)
+
+    def drop_routing_doubts(self) -> None:
+        """For a reply that would be the same whichever worker gave it."""
+        self._routing_doubts.clear()
+
     def all(self) -> list[DraftWarning]:
         """Returns them in a fixed order, whichever worker finished first."""
-        return sorted(self._raised, key=lambda warning: (list(About).index(warning.about), warning.sentence))
+        return sorted(
+            self._raised | self._routing_doubts,
+            key=lambda warning: (list(About).index(warning.about), warning.sentence),
+        )
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """Joins the workers' answers into one letter, without writing a word of its own."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 from agents.case.judgements import Ask
 from agents.case.work_state import WorkState
 from agents.language.words import terms
 from agents.settings import AgentsConfig
-from agents.tools.help_centre.search import MORE
-from tickets.models import Ticket
+from tickets.models import Evidence, Ticket
 from tickets.util.text import one_line
 
 # A passage adds nothing when a procedure's reply has this share of its terms.
@@ -35,12 +35,16 @@ def letter(config: AgentsConfig, ticket: Ticket, paragraphs: list[str]) -> str:
     return "\n\n".join(filter(None, [greeting, *paragraphs, signature]))
 
 
-def without_link(answer: str) -> str:
-    return answer.partition(f"\n\n{MORE} ")[0]
+def links(quoted: Iterable[Evidence]) -> list[str]:
+    """Returns the paragraph that says where to read more, if any of these passages has a link."""
+    addresses = list(dict.fromkeys(evidence.link for evidence in quoted if evidence.link))
+    if not addresses:
+        return []
+    return [(" " if len(addresses) == 1 else "\n").join(["More on this:", *addresses])]
 
 
-def joined(config: AgentsConfig, ticket: Ticket, state: WorkState) -> str:
-    """The answers, then what is left open, then the links. Empty if nothing was answered.
+def joined(config: AgentsConfig, ticket: Ticket, state: WorkState, seen: Mapping[str, Evidence]) -> str:
+    """Returns the answers, then what is left open, then the links. Empty if nothing was answered.
 
     What was done for this customer comes first; general advice follows in the order that they asked.
     """
@@ -48,13 +52,11 @@ def joined(config: AgentsConfig, ticket: Ticket, state: WorkState) -> str:
     if not given:
         return ""
     personal = [answer.text for answer in given if any(name.startswith("procedure:") for name in answer.evidence)]
-    general = [without_link(answer.text) for answer in given if answer.text not in personal]
+    general = [answer.text for answer in given if answer.text not in personal]
     paragraphs = list(dict.fromkeys([*personal, *(text for text in general if not _repeats(text, personal))]))
     settled = {answer.ask for answer in given}
     paragraphs += [f"{config.reply.deferral} “{_own_words(ask)}”" for ask in state.plan.asks if ask.id not in settled]
-    links = list(dict.fromkeys(link for answer in given if (link := answer.text.partition(f"\n\n{MORE} ")[2])))
-    if links:
-        paragraphs.append((" " if len(links) == 1 else "\n").join([MORE, *links]))
+    paragraphs += links(seen[name] for answer in given for name in answer.evidence if name in seen)
     return letter(config, ticket, paragraphs)
 
 

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from agents.language.embeddings import Embed, NoModel, load_embedder
@@ -66,7 +66,9 @@ class Resources:
         self.records = records_in(home / "records")
         self.procedures = Procedures(home / "procedures", self.records, self.embed)
         self.tools: dict[str, Tool] = {tool.name: tool for tool in (self.procedures, self.help_centre, self.records)}
-        self.refresh()
+        # The help centre waits for the first `refresh`: indexing can take minutes, and the gate needs none of it.
+        self.refresh_files()
+        self.router.refresh(self.workers)
 
     def refresh(self) -> None:
         """Takes up edited files, so that the next ticket uses them."""
@@ -103,9 +105,9 @@ class Resources:
     def faults(self) -> list[Unavailable]:
         return [*self._folder_faults, *self.worker_faults, *self.records.faults, *self.procedures.faults]
 
-    def worker_in_scope(self, request: str, likeliest: str) -> str | None:
+    def worker_in_scope(self, request: str, likeliest: str, within: Sequence[str]) -> str | None:
         """The worker for a request that the desk's own procedures or help centre clearly cover, if they do."""
         if procedure := self.procedures.best_match(request):
             return procedure.worker
-        is_covered = any(passage.confident for passage in self.help_centre.search(request))
+        is_covered = any(passage.confident for passage in self.help_centre.search(request, within=within))
         return likeliest if is_covered and not is_vague(request) else None

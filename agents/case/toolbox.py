@@ -1,7 +1,7 @@
 """The desk's tools, bound to one ticket's customer. Every look-up is journalled."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,10 +28,14 @@ class Kit:
 
 
 class Toolbox:
-    def __init__(self, resources: Resources, connectors: Connectors, customer: str, journal: CaseJournal) -> None:
+    def __init__(
+        self, resources: Resources, connectors: Connectors, customer: str, journal: CaseJournal, within: Sequence[str]
+    ) -> None:
         self._resources = resources
         self.connectors = connectors
         self._customer = customer
+        self.within = within
+        """The folders under knowledge/ that answer this ticket's inbox."""
         self._journal = journal
         self._kits: dict[str, Kit] = {}
         self.seen: dict[str, Evidence] = {}
@@ -69,14 +73,16 @@ class Toolbox:
         kit = await self.kit(worker)
         if name not in kit.tools:
             raise DeskError(f"The {worker.name} worker has no tool called {name}.")
-        return await self._run(worker, [kit.tools[name]], Query(self._customer, worker.name, text, live=kit.live))
+        return await self._run(
+            worker, [kit.tools[name]], Query(self._customer, worker.name, text, live=kit.live, within=self.within)
+        )
 
     async def beforehand(
         self, worker: Worker, text: str, mail: str, hint: str, rejected: Collection[str]
     ) -> list[Evidence]:
         """Makes the obvious look-ups for one ask in a `mail`, so that one model call usually does."""
         kit = await self.kit(worker)
-        query = Query(self._customer, worker.name, text, hint, rejected, kit.live, mail)
+        query = Query(self._customer, worker.name, text, hint, rejected, kit.live, mail, self.within)
         found = await self._run(worker, [kit.tools[name] for name in worker.tools], query)
         return self.keep([*found, *kit.live, *self._earlier_actions()])
 

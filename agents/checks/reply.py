@@ -9,7 +9,7 @@ from agents.checks import statements
 from agents.language import entities
 from agents.language.words import keywords, sentences, words
 from agents.settings import AgentsConfig
-from tickets.models import Action, Direction, Evidence, Guidance, Message
+from tickets.models import Action, Direction, Evidence, EvidenceKind, Guidance, Message
 from tickets.util.text import one_line
 
 _QUOTED_WORDS = 6
@@ -78,7 +78,7 @@ def grounding(
     """
     evidence = list(evidence)
     public = [message for message in conversation if message.direction is not Direction.NOTE]
-    known = [f"{item.title}\n{item.text}" for item in evidence]
+    known = [f"{item.title}\n{item.text}\n{item.link}" for item in evidence]
     known += [f"{action.money or ''}\n{action.effect}" for action in actions]
     known += [*map(_as_source, public), team_words]
     problems = [f"The {found.kind} {found.written} is in no evidence." for found in entities.unsupported(text, known)]
@@ -88,6 +88,11 @@ def grounding(
         for sentence in statements.unbacked(text, sent, evidence, actions)
         if not any(one_line(quote) in sentence or sentence in one_line(quote) for quote in vouched_for if quote.strip())
     ]
+    internal = [item for item in evidence if item.kind is EvidenceKind.INTERNAL]
+    open_to_all = [*(item.text for item in evidence if item not in internal), *map(_as_source, public), team_words]
+    for item in internal:
+        if quote := _quoted(item.text, text, open_to_all):
+            problems.append(f"The reply quotes the internal article {item.source}: “{quote}”")
     for message in conversation:
         if message.direction is Direction.NOTE and (quote := _quoted(message.text, text, known)):
             problems.append(f"The reply quotes a private note: “{quote}”")

@@ -42,6 +42,13 @@ def load_embedder(settings: KnowledgeSettings, report: Report) -> Embed:
     return embed
 
 
+def embedder_if_here(settings: KnowledgeSettings) -> Embed | None:
+    """Returns the model if it has been downloaded. For a person who is waiting: it never asks the hub."""
+    from agents.language.download import cached_model
+
+    return load_embedder(settings, lambda _: None) if settings.search_model and cached_model() else None
+
+
 def likeness(embed: Embed | None, text: str, other: str) -> float:
     """How much two short texts are about the same thing: from 0 to 1."""
     if embed:

@@ -40,12 +40,20 @@ class Gate:
             raise max(alarms, key=lambda alarm: alarm.escalation.severity)
         return routing
 
-    def _read(self, conversation: list[Message], cleared_through: int) -> tuple[Routing, list[Escalate]]:
-        router, words = self._resources.router, own_words(conversation)
+    def stops(self, ticket: Ticket, conversation: list[Message]) -> bool:
+        """Returns whether `admit` would raise. It blocks, and needs none of the desk's files."""
+        return bool(self._alarms(own_words(conversation), ticket.cleared_through))
+
+    def _alarms(self, words: dict[int, str], cleared_through: int) -> list[Escalate]:
         alarms = []
         for message_id, text in words.items():
-            if message_id > cleared_through and (alarm := _alarm(router.route(text))):
+            if message_id > cleared_through and (alarm := _alarm(self._resources.router.route(text))):
                 alarms.append(alarm)
+        return alarms
+
+    def _read(self, conversation: list[Message], cleared_through: int) -> tuple[Routing, list[Escalate]]:
+        router, words = self._resources.router, own_words(conversation)
+        alarms = self._alarms(words, cleared_through)
         if not alarms:
             # Only now, so that a mistake in one of the desk's files cannot hide an alarm.
             self._resources.refresh()

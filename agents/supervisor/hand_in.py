@@ -79,7 +79,7 @@ def escalation(
     escalated = _with_gaps(_cause(ticket, error), tools, error).model_copy(update={"tried": tried, **dict(casework)})
 
     partial = None
-    text = state.reply or letter.joined(config, ticket, state)
+    text = state.reply or letter.joined(config, ticket, state, tools.seen)
     if text and not is_observed and escalated.reason is not Reason.SENSITIVE and not state.lacks_actions():
         objections = ["A partial draft that the reviewer did not pass.", *state.problems]
         about_text = [DraftWarning(About.TEXT, objection) for objection in objections]

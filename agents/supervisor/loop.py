@@ -46,7 +46,7 @@ class Supervisor:
         self.resources = resources
         self._as_written = config
         self.connectors = Connectors(resources.home, config)
-        self._gate = Gate(resources, config)
+        self.gate = Gate(resources, config)
         self._outage = Outage()
 
     @property
@@ -65,13 +65,14 @@ class Supervisor:
     async def _handle(self, store: Store, claim: Claim) -> None:
         ticket = store.tickets.get(claim.ticket_id)
         journal, state, warnings = CaseJournal(store, claim), WorkState(), Warnings()
-        tools = Toolbox(self.resources, self.connectors, ticket.customer, journal)
+        within = self._config.desk.inbox(ticket.inbox).knowledge
+        tools = Toolbox(self.resources, self.connectors, ticket.customer, journal, within)
         try:
             conversation, guidance = store.messages.conversation(ticket.id), store.tickets.guidance(ticket)
             if guidance.answers_escalation and self.engine.writes:
                 # A person has read it and said what to answer, so nothing in it stops the work this time.
                 ticket = replace(ticket, cleared_through=ticket.last_message_id)
-            routing = await self._gate.admit(ticket, conversation, journal, warnings)
+            routing = await self.gate.admit(ticket, conversation, journal, warnings)
             case = Case(
                 ticket=ticket,
                 conversation=conversation,

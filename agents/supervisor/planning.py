@@ -35,7 +35,7 @@ async def plan(
     elif planned.concern is not Concern.NONE:
         stop = policy.concern(planned.concern, planned.concern_quote or case.request)
     else:
-        case.warnings.add(About.ROUTING, *policy.warnings(planned, settings))
+        case.warnings.doubt_routing(*policy.warnings(planned, settings))
     delegating.record(case, planned)
     if stop:
         raise stop
@@ -69,11 +69,9 @@ async def _in_scope(resources: Resources, case: Case, planned: Plan) -> Plan | N
     The router cannot know every company's products; the company's help centre does.
     """
     guess = _likeliest(case, planned)
-    worker = await asyncio.to_thread(resources.worker_in_scope, case.request, guess[0])
+    worker = await asyncio.to_thread(resources.worker_in_scope, case.request, guess[0], case.tools.within)
     if worker is None:
         return None
-    case.warnings.add(
-        About.ROUTING, "Routing was unsure, but the help centre or a procedure matches: check that it fits."
-    )
+    case.warnings.doubt_routing("Routing was unsure, but the help centre or a procedure matches: check that it fits.")
     planned = assigned(planned, guess if worker in guess else [worker], case.request)
     return planned.model_copy(update={"reason": "The desk's own help centre or procedures cover it."})

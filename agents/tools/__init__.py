@@ -21,6 +21,8 @@ class Query:
     """What the worker's connectors hold on this customer."""
     mail: str = ""
     """The whole request, of which `text` may be one ask."""
+    within: Sequence[str] = ()
+    """The folders under knowledge/ that answer the ticket's inbox. With none, all do."""
 
 
 class Tool(Protocol):

@@ -11,9 +11,10 @@ from agents.engines.choose import make_engine
 from agents.supervisor.loop import Supervisor
 from desk.home import Home
 from desk.service.background import BackgroundLoop
+from desk.service.indexing import Indexer
 from desk.service.rules import RuleKeeper
 from tickets.lifecycle import Status
-from tickets.models import Claim
+from tickets.models import Claim, Ticket
 from tickets.operations import banners, work
 from tickets.store import Store
 from tickets.util.errors import DeskError
@@ -22,12 +23,14 @@ log = logging.getLogger(__name__)
 
 _WAIT_SECONDS = 0.2
 _RELOAD_SECONDS = 3
+_MOST_WAITING, _GATED_AT_ONCE = 10_000, 20
 
 
 class Drafter:
     """Works on tickets with an event loop and a connection of its own, so that no other duty waits for one."""
 
     _store: Store
+    _indexer: Indexer
     _rules: RuleKeeper
 
     def __init__(self, home: Home, runner: str) -> None:
@@ -38,6 +41,8 @@ class Drafter:
         self.supervisor: Supervisor | None = None
         self.resources: Resources | None = None
         """None until the workers have loaded."""
+        self._gated: dict[int, Ticket] = {}
+        """The tickets that passed the gate while the index was being made, as they were then."""
         self._is_closing = False
         self._next_load = 0.0
         self.fault: DeskError | None = None
@@ -65,6 +70,9 @@ class Drafter:
             return 1
         if self.supervisor is None and time.monotonic() >= self._next_load:
             await self._load()
+        if self.supervisor and not await self._indexer.catch_up():
+            await self._gate_new_tickets(self.supervisor)
+            return 1
         while self.supervisor and len(self._working) < self._home.config.supervisor.concurrency:
             claim = self._claim_next(self.supervisor.engine.name)
             if claim is None:
@@ -77,6 +85,20 @@ class Drafter:
             for task in done:
                 task.result()
         return busy
+
+    async def _gate_new_tickets(self, supervisor: Supervisor) -> None:
+        """Escalates those of the next few new tickets that the gate stops. The others wait for the index."""
+        waiting = self._store.tickets.with_status(Status.NEW, _MOST_WAITING)
+        unread = [ticket for ticket in waiting if self._gated.get(ticket.id) != ticket]
+        for ticket in unread[:_GATED_AT_ONCE]:
+            self._gated[ticket.id] = ticket
+            is_stopped = await asyncio.to_thread(
+                supervisor.gate.stops, ticket, self._store.messages.conversation(ticket.id)
+            )
+            if is_stopped and (
+                claim := work.claim_if_unchanged(self._store, ticket, self._runner, supervisor.engine.name)
+            ):
+                await self._handle(supervisor, claim)
 
     def _claim_next(self, engine: str) -> Claim | None:
         """Claims in the transaction that applies the rules, so that no ticket reaches the workers before them."""
@@ -106,7 +128,7 @@ class Drafter:
             self.fault, self._next_load = error, time.monotonic() + _RELOAD_SECONDS
         else:
             self.fault, self.supervisor = None, Supervisor(engine, resources, config)
-            self.resources = resources
+            self.resources, self._indexer = resources, Indexer(self._home, self._store, resources)
         banners.show(self._store, "workers", f"The workers cannot start. {self.fault}" if self.fault else "")
 
     def _show_progress(self, line: str) -> None:
@@ -122,5 +144,6 @@ class Drafter:
             task.cancel()
         await asyncio.gather(*self._working, return_exceptions=True)
         if self.supervisor:
+            self._indexer.close()
             await self.supervisor.engine.close()
         self._store.close()

@@ -22,6 +22,7 @@ from desk.service.fetching import Fetcher
 from desk.service.mending import Mender
 from desk.service.noticing import IncidentWatch
 from desk.service.sending import Sender
+from desk.service.suggesting import SuggestionKeeper
 from tickets import actors
 from tickets.models import ApprovalState, ConnectorKind
 from tickets.operations import pausing, triage, work
@@ -61,6 +62,7 @@ async def serve(home: Home, *, once: bool) -> None:
                 mender.check_files,
                 mender.check_connectors,
                 IncidentWatch(home, store, lambda: drafter.resources).notice_due,
+                SuggestionKeeper(home, store, lambda: drafter.resources, once=once).suggest_due,
                 *(partial(executor.act_due, connector) for connector in ConnectorKind),
                 *(Acknowledger(home, store, inbox).acknowledge_due for inbox in inboxes),
                 *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agents.suggestions import offers
 from tickets.models import Action, ActionState, ConnectorKind, Message, StoredAction, Ticket
 from tickets.operations import acting, spam
 from tickets.store import Store
@@ -52,6 +53,16 @@ def whole(store: Store, ticket: Ticket) -> dict[str, Any]:
         "messages": [_message(message) for message in store.messages.conversation(ticket.id)],
         "actions": [action(begun.action, begun) for begun in store.actions.of_ticket(ticket.id)],
     }
+
+
+def with_suggestions(store: Store, ticket: Ticket, shown: dict[str, Any]) -> dict[str, Any]:
+    """Only for operators: a suggested reply was written to another customer, so no model or export may get it."""
+    suggestions = [suggestion(each) for each in offers.of_ticket(store, ticket)]
+    return shown | {"suggestions": suggestions}
+
+
+def suggestion(offered: offers.Suggestion) -> dict[str, Any]:
+    return {"kind": offered.kind, "source": offered.source, "title": offered.title, "text": offered.text}
 
 
 def _message(message: Message) -> dict[str, Any]:

@@ -105,6 +105,7 @@ def erase(store: Store, outbox_folder: Path, address: str, actor: str) -> Traces
             store.journal.append(None, actor, events.Erased(sorted(traces.shared), whole=False))
         naming = [number for number, text in erasure.unsaved_edits(store) if traces.mentions.has_address(text)]
         erasure.delete_edits(store, {*traces.own, *traces.wrote_on, *naming})
+        erasure.delete_what_search_learnt(store, {*traces.own, *traces.others})
         # Before the commit, after which nothing would tell whose these files were.
         _clear_outbox(store, outbox_folder, traces)
     erasure.scrub(store)

@@ -47,6 +47,17 @@ def edit(
         return steps.add_draft(store, ticket, actor, edited)
 
 
+def replace_draft(store: Store, ticket_id: int, actor: str, draft: Draft, seen_message: int) -> Ticket:
+    """Saves a whole new draft, on a ticket that waits for a person."""
+    with store.transaction():
+        ticket = steps.unmerged(store, ticket_id)
+        _refuse_if_sending(store, ticket)
+        _refuse_if_unseen(ticket, seen_message)
+        if ticket.status not in (Status.REVIEW, Status.ESCALATED):
+            raise Refused(f"Ticket {ticket.id} is not waiting for a reply; its status is {ticket.status}.")
+        return steps.add_draft(store, ticket, actor, draft)
+
+
 def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version: int | None = None) -> Ticket:
     """Saves the next draft without one of its actions, counted from 0."""
     with store.transaction():

@@ -17,11 +17,19 @@ def claim_next(store: Store, runner: str, engine: str) -> Claim | None:
         return None
     with store.transaction():
         for ticket in store.tickets.with_status(Status.NEW, 1):
-            number = ticket.claim + 1
-            claimed = events.Claimed(number, engine)
-            steps.change(store, ticket, actors.DESK, claimed, Move.CLAIM, claim=number, runner=runner)
-            return Claim(ticket.id, number)
+            return claim_if_unchanged(store, ticket, runner, engine)
     return None
+
+
+def claim_if_unchanged(store: Store, ticket: Ticket, runner: str, engine: str) -> Claim | None:
+    """Claims a new ticket, unless it has changed since it was read."""
+    with store.transaction():
+        if store.tickets.get(ticket.id) != ticket:
+            return None
+        number = ticket.claim + 1
+        claimed = events.Claimed(number, engine)
+        steps.change(store, ticket, actors.DESK, claimed, Move.CLAIM, claim=number, runner=runner)
+        return Claim(ticket.id, number)
 
 
 def held(store: Store, claim: Claim) -> Ticket:

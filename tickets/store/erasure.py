@@ -86,6 +86,11 @@ def delete_edits(store: Store, ticket_ids: Collection[int]) -> None:
     store.db.execute(f"DELETE FROM edits WHERE ticket_id {_IN}", _listed(ticket_ids))
 
 
+def delete_what_search_learnt(store: Store, ticket_ids: Collection[int]) -> None:
+    for table in ("lessons", "past_replies", "suggestions"):
+        store.db.execute(f"DELETE FROM {table} WHERE ticket_id {_IN}", _listed(ticket_ids))
+
+
 def delete_content(store: Store, ticket_id: int | None, ids: Collection[int]) -> None:
     """With the words that search knows its messages by, and the ticket's vectors."""
     if ticket_id:

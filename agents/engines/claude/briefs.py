@@ -12,6 +12,7 @@ from agents.engines.claude.wire import Json, file_block, text_block
 from tickets.models import About, Action, Direction, Evidence, EvidenceKind, Message
 from tickets.util.text import count, one_line
 
+_INTERNAL = "\nThis is for the team alone: let it guide you, but never quote it, name it or link to it."
 SHORTENED = "The conversation was too long for the model, which saw only part of it: read it all yourself."
 _KINDS = {Direction.IN: "customer message", Direction.OUT: "our reply", Direction.NOTE: "private note"}
 _LABELS_CHARS = 100
@@ -77,6 +78,8 @@ class Briefs:
             fenced(
                 item.kind,
                 clipped(item.text, self._room // 6)
+                + (f"\nMore on this: {item.link}" if item.link else "")
+                + (_INTERNAL if item.kind is EvidenceKind.INTERNAL else "")
                 + (f"\nAction: {item.action.model_dump_json()}" if item.action else ""),
                 id=item.id,
                 title=item.title,

@@ -4,19 +4,16 @@ import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from agents.case import letter
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Answer, Ask, Finding
 from agents.case.resources import Resources
 from agents.engines.local.asks import Reader
 from agents.language.embeddings import likeness
-from agents.language.english import already_tried, gist, is_vague, specifics
+from agents.language.english import gist, is_vague, specifics
 from agents.settings import AgentsConfig
-from agents.tools.help_centre.search import was_sent
 from agents.tools.procedures.procedure import WARNING
 from tickets.mail.conversation import own_words
 from tickets.models import About, Direction, Evidence, EvidenceKind
-from tickets.util.text import one_line
 
 NOTHING_FITS = "No procedure applies, and no article clearly fits."
 
@@ -58,18 +55,15 @@ class Answerer:
     def _warn(self, source: Evidence) -> None:
         if warning := source.fields.get(WARNING):
             self.case.warnings.add(About.ACTION, warning)
-        # Advice that we sent before is turned down by the reviewer, so it will not be in the draft.
-        is_new_advice = source.kind == EvidenceKind.ARTICLE and not was_sent(
-            letter.without_link(source.text), self.case.sent
-        )
-        if is_new_advice and (said := already_tried(self.case.request, source.text)):
-            self.case.warnings.add(About.TEXT, f"The customer may have tried this already: “{one_line(said, 160)}”")
 
     def _clear(self, found: list[Evidence]) -> Evidence | None:
         """No article answers a vague request: "my invoice is wrong" is merely near the one on invoices."""
         is_guesswork = is_vague(self.case.request) and not self.case.guidance.feedback and not self._is_follow_up
         kinds = [EvidenceKind.PROCEDURE] if is_guesswork else [EvidenceKind.PROCEDURE, EvidenceKind.ARTICLE]
-        return next((each for kind in kinds for each in found if each.kind == kind and each.confident), None)
+        # A guess is no answer to someone whom our first answer failed, nor in place of a procedure that was refused.
+        needs_certainty = self._is_follow_up or any(each.kind == EvidenceKind.UNMET for each in found)
+        clear = [each for each in found if each.confident and not (needs_certainty and is_guess(self.config, each))]
+        return next((each for kind in kinds for each in clear if each.kind == kind), None)
 
     @property
     def _is_follow_up(self) -> bool:
@@ -92,11 +86,8 @@ class Answerer:
         if not found or not await asyncio.to_thread(self._is_one_of_several):
             return None
         source = await self._look_up(self.case.request, self.assignment.rejected)
-        if source is None or source.kind != EvidenceKind.ARTICLE:
-            return None
-        return (
-            source if await asyncio.to_thread(self.resources.help_centre.leans_to, ask.quote, source.source) else None
-        )
+        nearest = next((each.source for each in found if each.kind == EvidenceKind.ARTICLE), None)
+        return source if source and source.kind == EvidenceKind.ARTICLE and source.source == nearest else None
 
     def _says_nothing_new(self) -> bool:
         said = [m.text for m in self.case.conversation if m.direction is not Direction.NOTE]
@@ -115,13 +106,17 @@ class Answerer:
         if not guidance.feedback or not await asyncio.to_thread(self._is_about_another, ask, guidance.feedback[-1]):
             return None
         source = await self._look_up(ask.quote, ())
-        return source if source and letter.without_link(source.text) in guidance.rejected_draft else None
+        return source if source and source.text in guidance.rejected_draft else None
 
     def _is_about_another(self, ask: Ask, feedback: str) -> bool:
         embed = self.resources.embed
         nearest = max(likeness(embed, feedback, quote) for quote in self._quotes())
         is_alone = len(self._quotes()) == 1
         return not is_alone and nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER
+
+
+def is_guess(config: AgentsConfig, source: Evidence) -> bool:
+    return source.chance is not None and source.chance < config.knowledge.confident
 
 
 def _reported_incident(found: list[Evidence]) -> Evidence | None:

@@ -28,6 +28,7 @@ _REFERS_BACK = re.compile(
 _APART, _FAR_APART = 0.45, 0.2
 # A longer mail is a report with logs and steps, whose sentences are not requests.
 _MOST_CLAUSES = 12
+_SURE = 0.7
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,9 @@ class Reader:
         return procedure.title if procedure else self._passage(text)
 
     def _passage(self, text: str) -> str:
-        return next((passage.title for passage in self.resources.help_centre.search(text) if passage.confident), "")
+        return next(
+            (passage.title for passage in self.resources.help_centre.search(text) if (passage.chance or 0) >= _SURE), ""
+        )
 
     def _placed(self, topic: Topic, is_sure: bool) -> tuple[object, Topic]:
         """The topic with the worker whose procedure it is, and a key that is the same for topics that are one ask.

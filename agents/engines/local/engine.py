@@ -19,12 +19,12 @@ from agents.case.judgements import (
 )
 from agents.case.resources import Resources
 from agents.case.work_state import WorkState
-from agents.engines.local.answering import NOTHING_FITS, Answerer
+from agents.engines.local.answering import NOTHING_FITS, Answerer, is_guess
 from agents.engines.local.asks import Reader
-from agents.language.english import gist, is_thanks, is_vague
+from agents.language.english import already_tried, gist, is_thanks, is_vague
 from agents.settings import AgentsConfig
 from agents.tools.help_centre.search import was_sent
-from tickets.models import Direction
+from tickets.models import About, Direction, EvidenceKind
 from tickets.util.text import one_line
 
 
@@ -70,10 +70,13 @@ class LocalEngine:
             return Verdict(decision=Decision.REVISE, reason="The customer has had this answer.", revisions=revisions)
         if missed := await asyncio.to_thread(self._missed, case, state):
             return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=missed)
+        self._warn_of_passages(case, state)
         asks = [ask.id for ask in state.plan.asks]
         unanswered = [answer for _, _, answer in state.answers() if not (answer and answer.answered)]
         if not unanswered:
-            text = letter.joined(self._config, case.ticket, state)
+            if self._only_quotes(case, state):
+                case.warnings.drop_routing_doubts()
+            text = letter.joined(self._config, case.ticket, state, case.tools.seen)
             return Verdict(decision=Decision.APPROVE, reason="Every ask is covered.", reply=text, answered=asks)
         if state.plan.clarifying_question and len(unanswered) == len(asks) and not case.guidance.feedback:
             text = letter.letter(self._config, case.ticket, [state.plan.clarifying_question])
@@ -85,6 +88,24 @@ class LocalEngine:
         general = f"No {other}procedure or article clearly answers {part}."
         reasons = [general] * (NOTHING_FITS in whys) + [why for why in dict.fromkeys(whys) if why != NOTHING_FITS]
         return Verdict(decision=Decision.ESCALATE, reason=" ".join(reasons) + excuse)
+
+    def _warn_of_passages(self, case: Case, state: WorkState) -> None:
+        """Flags the quoted passages that may not help. Only now is it settled which those are."""
+        for _, _, answer in state.answers():
+            source = case.tools.seen[answer.evidence[0]] if answer and answer.answered and answer.evidence else None
+            if source is None or source.kind is not EvidenceKind.ARTICLE:
+                continue
+            if is_guess(self._config, source):
+                case.warnings.add(About.TEXT, f"A guess: check that “{source.title}” answers this.")
+            if said := already_tried(case.request, source.text):
+                case.warnings.add(About.TEXT, f"The customer may have tried this already: “{one_line(said, 160)}”")
+
+    def _only_quotes(self, case: Case, state: WorkState) -> bool:
+        """Returns whether every answer is a passage. Its own chance then says more than the routing's does."""
+        if "confident" in self._config.supervisor.model_fields_set:
+            return False
+        cited = [answer.evidence for _, _, answer in state.answers() if answer]
+        return all(names and case.tools.seen[names[0]].kind is EvidenceKind.ARTICLE for names in cited)
 
     def _missed(self, case: Case, state: WorkState) -> list[MissedAsk]:
         """Looks once, and never against a person's choice of workers."""
@@ -129,5 +150,5 @@ def _repeated_advice(case: Case, state: WorkState) -> list[Revision]:
         )
         for _, worker, answer in state.answers()
         if answer and answer.answered and answer.evidence
-        if was_sent(letter.without_link(answer.text), case.sent)
+        if was_sent(answer.text, case.sent)
     ]

@@ -40,6 +40,8 @@ class Article(Model):
     """Workers may read it, but it is never quoted or linked."""
     left_out: str = ""
     """Why it is no source, such as "it is a draft". Such an article has no passages."""
+    has_page: bool = True
+    """False for one that exists only here, and so is never linked."""
     url: str = ""
     """Its own address, whole or from the site's root."""
     slug: str = ""
@@ -56,7 +58,7 @@ class Article(Model):
 
     def link(self, source: str, article_url: str) -> str:
         """Returns the address to give a customer, or "" if there is none."""
-        if self.internal:
+        if self.internal or not self.has_page:
             return ""
         # Only `article_url` turns links on for the owner's own files, whatever their front matter says.
         if self.copied_from or not article_url:
@@ -109,6 +111,7 @@ def read_article(source: str, text: str, folder: Path | None = None) -> Article:
         description=value(settings, "description", "summary", "excerpt"),
         internal=front_matter.is_internal(source, settings),
         left_out=left_out,
+        has_page=not is_off(settings, "link"),
         url=value(settings, "url", "html_url", "canonical_url") or (permalink if "://" in permalink else ""),
         # A permalink with a colon is a pattern, such as /:title/.
         slug="/" + permalink.lstrip("/") if permalink and ":" not in permalink else value(settings, "slug"),

@@ -1,43 +1,30 @@
-"""Finds the passage that answers a question, and says when the nearest one is not clearly it."""
+"""Finds the passage that answers a question, and says how likely it is to be the right one."""
 
-import math
 import re
-from collections.abc import Collection
-from pathlib import Path
-from urllib.parse import quote
+import threading
+from collections.abc import Collection as Names
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import numpy as np
 
 from agents.language.embeddings import Embed
-from agents.language.english import gist, specifics
-from agents.language.words import overlap, sentences, words
+from agents.language.english import gist
+from agents.language.words import keywords, overlap, sentences, words
+from agents.routing.logistic import logit, sigmoid
 from agents.settings.knowledge import KnowledgeSettings
 from agents.tools import Query
-from agents.tools.help_centre.articles import Passage
+from agents.tools.help_centre import quoting, ranking
 from agents.tools.help_centre.index import Index
-from agents.tools.help_centre.ranking import NEAREST, Match, Ranking
-from tickets.models import Evidence, EvidenceKind
+from agents.tools.help_centre.quoting import passage_id
+from agents.tools.help_centre.signs import Collection, Example, IndexedArticle
+from tickets.models import Evidence
 from tickets.util.progress import Report
 
-MORE = "More on this:"
-"""Introduces the link under a passage."""
-
-# An article with these log-odds for a part of a mail is no answer to it, but agrees with one found for the whole.
-_LEANING = -1.5
-
-# Many help centres follow a form. A question is then most like the part that restates it, but is answered by another.
-_REMEDY = re.compile(
-    r"(?:the )?(?:answer|solutions?|resolution|resolving the \w+|remediation|remedy|fix(?:es)?|workarounds?"
-    r"|how to fix(?: it| this)?|what to do)(?:(?:/| and ).*)?:?",
-    re.I,
-)
-_PREAMBLE = re.compile(
-    r"(?:the )?(?:question|problem|issue|symptoms?|causes?|abstract|summary|overview|introduction|environment"
-    r"|diagnosing the \w+|applies to)(?: ?\(.*\))?:?",
-    re.I,
-)
-_BODY = re.compile(r"(?:content|description|details|instructions|procedure|steps):?", re.I)
-_APPENDIX = re.compile(
-    r"related(?: \w+)?|see also|references|(?:table of )?contents|in this article|change history", re.I
-)
+NEAREST = 3
+# Search reads this many characters of a mail. The encoder stops sooner, and a pasted log only adds stray terms.
+_LONGEST_QUESTION = 3000
 # In an operator's words, what they do not want: searching for it would find it again.
 _UNWANTED = re.compile(
     r"(?:(?:\bnot|n['’]t) (?:ask(?:ing)? )?about|nothing to do with|\bdo(?: not|n['’]t) "
@@ -55,16 +42,80 @@ _SAME_ADVICE = 0.6
 _TELLING_WORDS = 5
 
 
-def was_sent(advice: str, replies: Collection[str]) -> bool:
+def was_sent(advice: str, replies: Iterable[str]) -> bool:
     return any(overlap(advice, reply) >= _SAME_ADVICE for reply in replies)
 
 
-def _name(source: str, number: int) -> str:
-    return f"article:{source}#{number}"
+def question_in(mail: str) -> str:
+    """Returns the part of a mail that search compares."""
+    return gist(mail[: 4 * _LONGEST_QUESTION])[:_LONGEST_QUESTION]
 
 
-def _source(name: str) -> str:
-    return name.removeprefix("article:").rpartition("#")[0]
+@dataclass(frozen=True)
+class Match:
+    found: IndexedArticle
+    chance: float
+    passage_scores: list[float]
+
+
+class Articles:
+    """A fixed set of articles to search."""
+
+    def __init__(self, indexed: Iterable[IndexedArticle], embed: Embed | None, article_url: str) -> None:
+        self._collection = Collection(indexed)
+        self._embed = embed
+        self._article_url = article_url
+        self._labels = quoting.form_labels(each.article for each in self._collection.articles)
+        weights = ranking.shipped_weights()
+        self._weights = weights.with_meaning if embed else weights.words_alone
+
+    def get(self, source: str) -> IndexedArticle | None:
+        place = self._collection.places.get(source)
+        return None if place is None else self._collection.articles[place]
+
+    def matches(
+        self, question: str, examples: Sequence[Example], without: Names[str] = (), within: Sequence[str] = ()
+    ) -> list[Match]:
+        """Returns the best public articles, best first, and then the best internal one."""
+        collection = self._collection
+        if not collection.articles:
+            return []
+        vector = self._embed(question) if self._embed else None
+        by_passage = collection.passage_signs(question, vector)
+        signs = collection.article_signs(question, vector, by_passage, examples)
+        passage_scores = ranking.scores(by_passage, self._weights.order)
+        allowed = np.array([each.source not in without and _is_in(each, within) for each in collection.articles])
+        is_internal = np.array([each.article.internal for each in collection.articles])
+        candidates = ranking.shortlist(signs, self._weights.order, allowed & ~is_internal)
+        candidates += ranking.shortlist(signs, self._weights.order, allowed & is_internal)[:1]
+        return [
+            Match(
+                collection.articles[candidate.place],
+                candidate.chance(self._weights),
+                passage_scores[collection.passages_of(candidate.place)].tolist(),
+            )
+            for candidate in candidates
+            if vector is not None or candidate.signs["article_words"] > 0
+        ]
+
+    def answer(self, match: Match, rejected: Names[str] = ()) -> Evidence | None:
+        """Returns the part of the article that answers, with its chance. None if all of it was turned down."""
+        source, passages = match.found.source, match.found.article.passages
+        usable = [number for number in range(len(passages)) if passage_id(source, number) not in rejected]
+        if not usable:
+            return None
+        numbers = quoting.answering_part(passages, match.passage_scores, usable, self._labels)
+        # Once a passage is turned down, its article is only as likely as the next passage would have made it.
+        behind = max(match.passage_scores) - match.passage_scores[numbers[0]]
+        chance = round(float(sigmoid(logit(match.chance) - behind)), 3)
+        return self.section(match, *numbers).model_copy(update={"chance": chance, "confident": False})
+
+    def section(self, match: Match, *numbers: int) -> Evidence:
+        return quoting.quote(match.found.source, match.found.article, list(numbers), self._article_url)
+
+
+def _is_in(found: IndexedArticle, folders: Sequence[str]) -> bool:
+    return not folders or any(PurePosixPath(found.source).is_relative_to(folder) for folder in folders)
 
 
 class HelpCentre:
@@ -78,119 +129,73 @@ class HelpCentre:
         self._settings = settings
         self._article_url = article_url
         self._index = Index(home / "knowledge", home / "index.db", embed, report)
-        self._ranking = Ranking([])
+        self._articles = Articles([], embed, article_url)
+        self._refreshing = threading.Lock()
+        self.examples: Sequence[Example] = ()
+        """What operators' choices have taught."""
+        self.digest = ""
+        """Changes whenever an article does. Empty until the first `refresh` has ended."""
 
-    def refresh(self) -> None:
-        if self._index.refresh():
-            self._ranking = Ranking(self._index.rows.values())
+    def refresh(self, *, may_index: bool = True) -> None:
+        """Takes up edited files. Unless it `may_index`, it leaves a large number of them to another process."""
+        with self._refreshing:
+            if self._index.refresh(may_index=may_index):
+                self._articles = Articles(self._index.articles(), self._embed, self._article_url)
+                self.digest = self._index.digest()
 
     def look_up(self, query: Query) -> list[Evidence]:
         if not query.hint:
-            return self.search(query.text, query.rejected)
+            return self.search(query.text, query.rejected, query.within)
         # An operator who names what to look for is believed, even within the article that they turned down.
         hint = _UNWANTED.sub("", query.hint)
-        named = self.search(hint, query.rejected)
+        named = self.search(hint, query.rejected, query.within)
         if named and named[0].confident:
             return named
-        turned_down = {_source(name) for name in query.rejected}
-        return self._search(f"{gist(query.text)}\n\n{hint}", query.rejected, turned_down)
+        turned_down = set(map(quoting.source_of, query.rejected))
+        return self._search(f"{question_in(query.text)}\n\n{hint}", query.rejected, turned_down, query.within)
 
-    def search(self, text: str, rejected: Collection[str] = ()) -> list[Evidence]:
-        """The nearest passages, best first. Only the first can be confident."""
-        return self._search(gist(text), rejected, set())
+    def search(self, text: str, rejected: Names[str] = (), within: Sequence[str] = ()) -> list[Evidence]:
+        """Returns the answering part of each of the nearest articles, best first. Only the first can be confident.
 
-    def leans_to(self, text: str, source: str) -> bool:
-        """Whether a text that is too short to be clear, such as "What is the limit?", fits this article."""
-        named = specifics(text)
-        for match in self._matches(text, set())[:1]:
-            held = specifics(" ".join(map(match.article.in_context, match.article.passages)))
-            if match.source == source and (match.log_odds >= _LEANING or 2 * len(named & held) >= len(named)):
-                return True
-        return not named
+        An internal article that is likely to bear on the question comes last.
+        """
+        return self._search(question_in(text), rejected, set(), within)
 
-    def is_spent(self, found: Evidence, sent: Collection[str]) -> bool:
-        """Whether these replies quote another part of the passage's article, and it is not the stated next step."""
-        article = self._ranking.article(found.source)
+    def _search(self, question: str, rejected: Names[str], without: set[str], within: Sequence[str]) -> list[Evidence]:
+        articles = self._articles
+        public: list[Evidence] = []
+        internal: list[Evidence] = []
+        for match in articles.matches(question, self.examples, without, within):
+            is_internal = match.found.article.internal
+            if (is_internal or len(public) < NEAREST) and (answer := articles.answer(match, rejected)):
+                (internal if is_internal else public).append(answer)
+        if public and keywords(question) and self._is_likely(public[0]):
+            public[0] = public[0].model_copy(update={"confident": True})
+        return public + [
+            answer.model_copy(update={"confident": True}) for answer in internal if self._is_likely(answer)
+        ]
+
+    def _is_likely(self, answer: Evidence) -> bool:
+        return (answer.chance or 0) >= self._settings.least_chance
+
+    def sections(self, text: str, limit: int) -> list[Evidence]:
+        """Returns single passages for a person to choose from, best first, from public and internal articles."""
+        articles = self._articles
+        scored = [
+            (logit(match.chance) + score - max(match.passage_scores), match, number)
+            for match in articles.matches(question_in(text), self.examples)
+            for number, score in enumerate(match.passage_scores)
+        ]
+        scored.sort(key=lambda entry: -entry[0])
+        return [articles.section(match, number) for _, match, number in scored[:limit]]
+
+    def is_spent(self, found: Evidence, sent: Sequence[str]) -> bool:
+        """Returns whether these replies quote another part of the article, and this is not its stated next step."""
+        indexed = self._articles.get(found.source)
         quoted = [
-            _name(found.source, number)
-            for number, passage in enumerate(article.passages if article else [])
+            passage_id(found.source, number)
+            for number, passage in enumerate(indexed.article.passages if indexed else [])
             if len(words(passage.text)) >= _TELLING_WORDS and was_sent(passage.text, sent)
         ]
         opening = " ".join([found.title.partition(" › ")[2], *sentences(found.text)[:1]])
         return bool(quoted) and found.id not in quoted and not _NEXT_STEP.search(opening)
-
-    def _matches(self, question: str, without: set[str]) -> list[Match]:
-        return self._ranking.matches(question, self._embed(question) if self._embed else None, without)
-
-    def _search(self, question: str, rejected: Collection[str], without: set[str]) -> list[Evidence]:
-        choices = [(match, _quotable(match, rejected)) for match in self._matches(question, without)]
-        if spent := {match.source for match, numbers in choices if not numbers}:
-            return self._search(question, rejected, without | spent)
-        if not choices:
-            return []
-        best, (first, *others) = choices[0]
-        # Once a passage is turned down, its article is only as likely as the next passage would have made it.
-        behind = max(best.passage_scores[_quotable(best, ())[0]] - best.passage_scores[first], 0)
-        chance = 1 / (1 + math.exp(behind - best.log_odds))
-        is_clear = chance >= self._settings.confident and bool(specifics(question))
-        # If the article is right, the section may still be wrong; if it may be wrong, other articles matter more.
-        siblings = [(best, number) for number in others]
-        rivals = [(match, numbers[0]) for match, numbers in choices[1:]]
-        spare = siblings[:1] + rivals if is_clear else rivals + siblings
-        nearest = [self._evidence(match, number, confident=False) for match, number in spare[: NEAREST - 1]]
-        return [self._evidence(best, first, confident=is_clear), *nearest]
-
-    def _evidence(self, match: Match, number: int, *, confident: bool) -> Evidence:
-        passage = match.article.passages[number]
-        link = self._article_url.replace("{slug}", quote(match.source[: -len(".md")]))
-        is_excerpt = sum(other.heading == passage.heading for other in match.article.passages) > 1
-        if is_excerpt and not link:
-            link = f"“{match.article.title}”, in our help centre"
-        return Evidence(
-            id=_name(match.source, number),
-            kind=EvidenceKind.ARTICLE,
-            source=match.source,
-            title=" › ".join(filter(None, [match.article.title, passage.heading])),
-            text=_standing_alone(passage) + (f"\n\n{MORE} {link}" if link else ""),
-            confident=confident,
-        )
-
-
-def _is(kind: re.Pattern[str], passage: Passage) -> bool:
-    return kind.fullmatch(passage.heading.rpartition(" › ")[2]) is not None
-
-
-def _quotable(match: Match, rejected: Collection[str]) -> list[int]:
-    """The numbers of the article's passages that could be sent as the answer, best first."""
-    passages = match.article.passages
-    ranked = sorted(range(len(passages)), key=lambda number: -match.passage_scores[number])
-    useful = [n for n in ranked if not _is(_PREAMBLE, passages[n]) and not _is(_APPENDIX, passages[n])]
-    numbers = _remedies(passages, ranked[0]) or useful or ranked
-    return [number for number in numbers if _name(match.source, number) not in rejected]
-
-
-def _remedies(passages: list[Passage], nearest: int) -> list[int]:
-    """In an article that follows a form, the remedy for the nearest passage, from its first step on."""
-    heading = passages[nearest].heading
-    if heading and not any(_is(_PREAMBLE, passage) for passage in passages):
-        return []
-    while nearest and passages[nearest - 1].heading == heading:
-        nearest -= 1
-    parent = heading.rpartition(" › ")[0]
-    found = [
-        number
-        for number, passage in enumerate(passages)
-        if _is(_REMEDY, passage) and passage.heading.rpartition(" › ")[0] == parent and len(words(passage.text)) > 1
-    ]
-    return sorted(found, key=lambda number: number < nearest)
-
-
-def _standing_alone(passage: Passage) -> str:
-    """The text, under its heading if it would be unclear without: "On Android", "Can I get a refund?"."""
-    heading = passage.heading.rpartition(" › ")[2]
-    if not heading or any(_is(kind, passage) for kind in (_REMEDY, _PREAMBLE, _BODY)):
-        return passage.text
-    about, opening = specifics(heading), specifics(" ".join(sentences(passage.text)[:1]))
-    if heading.endswith("?") or len(about & opening) * 2 < len(about):
-        return f"{heading}{'' if heading.endswith(('?', ':')) else ':'}\n{passage.text}"
-    return passage.text

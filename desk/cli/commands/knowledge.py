@@ -1,13 +1,14 @@
 """desk knowledge."""
 
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from desk.cli.common import current_home, say
+from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
 from tickets.util.errors import DeskError
-from tickets.util.text import count, one_line
+from tickets.util.text import count, decode, one_line
 
 if TYPE_CHECKING:
     from agents.tools.help_centre.copying.copies import Copied
@@ -54,6 +55,78 @@ def sync() -> None:
             behind.append(f"knowledge/{folder.name}")
     if behind:
         raise DeskError(f"Not up to date: {', '.join(behind)}. What could not be fetched stays as it was.")
+
+
+@command.command("search")
+@click.argument("words", nargs=-1, required=True)
+@json_option
+def search(words: tuple[str, ...], as_json: bool) -> None:
+    """Show the sections and past replies that best fit WORDS."""
+    from agents.suggestions.look_up import LookUp
+    from desk.views import ticket_json
+
+    home = current_home()
+    with home.open() as store:
+        found = LookUp(home.path, home.config, may_index=True).search(store, " ".join(words))
+    if as_json:
+        say_json([ticket_json.suggestion(each) | {"internal": each.is_internal} for each in found])
+        return
+    for each in found:
+        say(f"── {one_line(each.title)} · {each.source}{' · internal' if each.is_internal else ''}\n{each.text}\n")
+    if not found:
+        say("Nothing fits.")
+
+
+@command.command("save")
+@ticket_argument
+@click.option("--title", required=True, metavar="T", help="Best as the question, in a customer's words.")
+@click.option("--body-file", type=click.File("rb"), metavar="F", help="The article's text, in place of the reply.")
+def save(ticket_id: int, title: str, body_file: BinaryIO | None) -> None:
+    """Save a ticket's reply as an article, without the customer's details."""
+    from agents.suggestions import saving
+
+    home = current_home()
+    with home.open() as store:
+        ticket = store.tickets.survivor(ticket_id)
+        text = decode(body_file.read()) if body_file else saving.proposed_text(store, ticket).text
+        source = saving.save(store, home.path, title, text, [ticket])
+    say(f"{text.strip()}\n\nSaved as knowledge/{source}. Other customers will get this text, so read it.")
+
+
+@command.command("learnt")
+@json_option
+def learnt(as_json: bool) -> None:
+    """List what approvals have taught the search, by article."""
+    from agents.suggestions import learning
+    from tickets.store import lessons
+
+    with current_home().open() as store:
+        learning.note_approvals(store)
+        taught = sorted(lessons.standing(store), key=lambda lesson: lesson.source)
+    if as_json:
+        say_json(
+            [{"source": x.source, "ticket": x.ticket_id, "right": x.is_right, "question": x.question} for x in taught]
+        )
+        return
+    for source, of_source in groupby(taught, key=lambda lesson: lesson.source):
+        say(source)
+        for lesson in of_source:
+            say(f"  {'for    ' if lesson.is_right else 'not for'} #{lesson.ticket_id} {one_line(lesson.question, 90)}")
+    if not taught:
+        say("Nothing is learnt yet. Approving a draft that quotes an article teaches the search.")
+
+
+@command.command("forget")
+@click.argument("source", required=False)
+def forget(source: str | None) -> None:
+    """Forget what was learnt about the article SOURCE, or about all of them."""
+    from agents.suggestions import learning
+    from tickets.store import lessons
+
+    with current_home().open() as store:
+        learning.note_approvals(store)
+        with store.transaction():
+            say(f"Forgot {count(lessons.forget(store, source), 'lesson')}.")
 
 
 def _knowledge_folder() -> Path:

@@ -16,6 +16,6 @@ def command(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     with current_home().open() as store, store.snapshot():
         tickets = search.find(store, " ".join(query), limit)
         if as_json:
-            say_json([ticket_json.summary(store, ticket) for ticket in tickets])
+            say_json([ticket_json.with_suggestions(store, each, ticket_json.summary(store, each)) for each in tickets])
             return
     say_tickets(tickets, "No ticket matches." if query else "There are no tickets yet.")

@@ -3,11 +3,13 @@
 import click
 
 from agents.engines import spend
+from agents.suggestions import offers
 from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
 from desk.views import ticket_json
 from tickets.mail import compose
 from tickets.operations import acting
 from tickets.util import clock
+from tickets.util.text import one_line
 
 
 @click.command("show")
@@ -19,7 +21,7 @@ def command(ticket_id: int, as_json: bool) -> None:
     with home.open() as store, store.snapshot():
         ticket = store.tickets.get(ticket_id)
         if as_json:
-            say_json(ticket_json.whole(store, ticket))
+            say_json(ticket_json.with_suggestions(store, ticket, ticket_json.whole(store, ticket)))
             return
         say(f"#{ticket.id} {ticket.subject}\n{ticket.customer or 'No sender'} · {ticket.status}")
         conversation = store.messages.conversation(ticket.id)
@@ -46,5 +48,9 @@ def command(ticket_id: int, as_json: bool) -> None:
                 say(f"→ {ticket_json.action_line(action, begun)}")
             for warning in draft.warnings:
                 say(f"! {warning}")
+        if suggestions := offers.of_ticket(store, ticket):
+            say(f"\n── suggestions, for `desk pick {ticket.id} NUMBER`")
+        for number, suggestion in enumerate(suggestions, 1):
+            say(f"{number}. {one_line(suggestion.title, 80)} ({suggestion.source})")
         if (spent := spend.of_ticket(store, ticket.id)).calls:
             say(f"\n{spent}")

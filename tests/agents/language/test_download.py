@@ -23,6 +23,7 @@ from agents.case.resources import Resources
 download.SECONDS_TO_ANSWER, progress._SECONDS_BETWEEN_LINES = float(sys.argv[2]), 0
 lines = []
 resources = Resources(Path(sys.argv[1]), AgentsConfig(), lines.append)
+resources.refresh()
 found = [passage.source for passage in resources.help_centre.search("How do I reset my password?") if passage.confident]
 print(json.dumps({"lines": lines, "by_meaning": bool(resources.embed), "found": found}))
 """

@@ -157,7 +157,28 @@ async def test_a_passing_mention_that_the_router_doubted_does_not_hold_up_the_an
     routed(0.7, billing=(0.7, "We became customers in spring."), technical=(0.99, question))
     ticket = await handled(stocked, f"We became customers in spring. {question}")
     assert (ticket.status, stocked.draft().sources) == ("review", ["widget.md"])
-    assert stocked.draft().warnings
+    assert stocked.draft().warnings == []
+
+
+async def test_a_desk_that_set_its_routing_confidence_keeps_the_warning(stocked, routed):
+    stocked.configure("[supervisor]\nconfident = 0.9\n")
+    routed(0.7, technical=0.99)
+    await handled(stocked, "How do I put the booking form on my WordPress website?")
+    assert "Routing is only 70% sure" in stocked.draft().warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "warnings"),
+    [
+        ("confident = 0.999\nguess = 0.3", ["A guess: check that “Invoices and receipts” answers this."]),
+        ("confident = 0.999", None),
+    ],
+)
+async def test_an_unsure_match_is_a_guess_unless_the_desk_set_only_confident(stocked, routed, settings, warnings):
+    stocked.configure(f"[knowledge]\n{settings}\n")
+    routed(billing=0.99)
+    await handled(stocked, "Where can I download my invoice?")
+    assert (stocked.draft() and stocked.draft().warnings) == warnings
 
 
 async def test_the_help_centre_keeps_a_ticket_in_scope_that_the_router_cannot_place(stocked, routed):
@@ -283,7 +304,7 @@ async def test_without_the_model_it_answers_from_words_and_says_so(desk):
 
 
 async def test_a_partial_draft_keeps_its_warning_about_the_amount(shop):
-    body = "Please refund my last payment. Only $11 of it.\n\nSeparately, do you offer a discount to charities?"
+    body = "Please refund my last payment. Only $11 of it.\n\nSeparately, do you sponsor marathons?"
     ticket = await handled(shop, body, subject="Question")
 
     assert (ticket.status, len(shop.draft().actions)) == ("escalated", 1)
