@@ -18,7 +18,7 @@ from tickets.models import Model
 
 __all__ = ["LONGEST", "NO_TEXT", "SUFFIXES", "VERSION", "Article", "Passage", "read_article"]
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change to what `read_article` returns: articles are then indexed again."""
 SUFFIXES = (".md", ".mdx", ".markdown", ".html", ".htm")
 LONGEST = 2_000_000

@@ -107,7 +107,8 @@ def _without_contact_us(sentence: str) -> str:
     before, after = sentence[: contact.start()], _CONTACT_PAGE.sub("", sentence[contact.end() :])
     if _NOT_A_REQUEST.search(before):
         return sentence
-    if _ANY_TROUBLE.search(sentence):
+    says_what_to_send = re.match(r" (?:with|including) (?:the|your) (?!questions?\b)", after)
+    if _ANY_TROUBLE.search(sentence) and not says_what_to_send:
         return _without_last_clause(before)
     if _OWN_ADDRESS.match(after.lstrip()) or re.search(r"@|\b(?:via|chat|phone|form)\b", after):
         return sentence

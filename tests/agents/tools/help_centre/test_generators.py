@@ -110,6 +110,7 @@ def test_what_follows_an_accordion_is_not_under_it():
         ("Choose Save. If you have any questions, please contact our support team.", "Choose Save."),
         ("If it still fails, restart the app or contact us.", "If it still fails, restart the app."),
         ("To move your plan, [contact us](/c) with the new name.", "To move your plan, reply to this email with the new name."),
+        ("If it persists, contact us with your logs.", "If it persists, reply to this email with your logs."),
         ("For a quote, email us at sales@a.example.", "For a quote, email us at sales@a.example."),
         ("Attach a screenshot. Sizes above 5 MB fail.", "Attach a screenshot. Sizes above 5 MB fail."),
         ("It is easy. Follow these steps:\n\n{% include lost.md %}", "It is easy."),
