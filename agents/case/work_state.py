@@ -35,6 +35,8 @@ class WorkState:
         self.objections: list[str] = []
         """What the checks have found wrong with the statements of any reply so far."""
         self.false_deeds: list[Statement] = []
+        self.revised: Draft | None = None
+        """The draft that a person sent back, if the work goes on from it."""
         self.refused: set[str] = set()
         """The workers that have had an action refused."""
         self._kept_actions: dict[str, list[Action]] = {}
@@ -94,7 +96,7 @@ class WorkState:
             self.findings[worker] = Finding(
                 answers=own, actions=[_as_proposed(action) for action in self._kept_actions.get(worker, [])]
             )
-        self.cited = list(draft.evidence)
+        self.revised, self.cited = draft, list(draft.evidence)
         self.take_actions([])
 
     def begin_round(self) -> None:

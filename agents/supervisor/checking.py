@@ -50,6 +50,7 @@ async def passes(
     if problems and may_go_back:
         return False
     state.cite(backed.cited)
+    _keep_doubts_about_revised_draft(case, state, backed)
     case.warnings.add(About.STATEMENT, *problems, *backed.cautions)
     return True
 
@@ -90,6 +91,13 @@ def _warn_of_earlier_deeds(case: Case, state: WorkState, backed: Backing) -> Non
         if deed.action not in done:
             said = one_line(deed.quote, 160)
             case.warnings.add(About.STATEMENT, f"No action does this, so make sure that it is gone: “{said}”")
+
+
+def _keep_doubts_about_revised_draft(case: Case, state: WorkState, backed: Backing) -> None:
+    """A revision that brought no new action and no person's word is a rewording, which settles nothing."""
+    if state.revised and state.revised.actions == state.actions and not backed.vouched_for:
+        doubts = [each.sentence for each in state.revised.typed_warnings if each.about is About.STATEMENT]
+        case.warnings.add(About.STATEMENT, *doubts)
 
 
 def _record(case: Case, state: WorkState, problems: list[str]) -> None:

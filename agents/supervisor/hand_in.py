@@ -81,8 +81,9 @@ def escalation(
     partial = None
     text = state.reply or letter.joined(config, ticket, state, tools.seen)
     if text and not is_observed and escalated.reason is not Reason.SENSITIVE and not state.lacks_actions():
-        objections = ["A partial draft that the reviewer did not pass.", *state.problems]
-        about_text = [DraftWarning(About.TEXT, objection) for objection in objections]
+        about_text = [DraftWarning(About.TEXT, "A partial draft that the reviewer did not pass.")]
+        about_text += [DraftWarning(About.TEXT, problem) for problem in state.problems]
+        about_text += [DraftWarning(About.STATEMENT, objection) for objection in state.objections]
         partial = state.draft(text, casework, about_text + standing)
         # The deferral's words are in a joined letter. The reviewer's own reply has its own, which no code can find.
         phrase = "" if state.reply else config.reply.deferral.strip()

@@ -1,5 +1,6 @@
 """Checks on the files that the workers rely on. Unlike the service, they download and index nothing."""
 
+from agents.case.company_guidance import read_guidance
 from agents.case.resources import checked_workers
 from agents.engines.claude.prompts import Prompts
 from agents.language.download import cached_model
@@ -21,6 +22,7 @@ def workers(home: Home) -> str:
     Router(home.config.gate, home.path).refresh(loaded)
     if home.config.engine.kind == "claude":
         Prompts(home.path / "prompts")
+        read_guidance(home.path)
     alone = [name for name, settings in home.config.workers.items() if settings.autonomy is Autonomy.ACT_ALONE]
     named = ", ".join(f"{name} (acts alone)" if name in alone else name for name in loaded)
     if alone and not home.config.supervisor.authserv_id:

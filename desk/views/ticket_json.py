@@ -3,7 +3,7 @@
 from typing import Any
 
 from agents.suggestions import offers
-from tickets.models import Action, ActionState, ConnectorKind, Message, StoredAction, Ticket
+from tickets.models import Action, ActionState, ConnectorKind, Message, StoredAction, StoredDraft, Ticket
 from tickets.operations import acting, spam
 from tickets.store import Store
 from tickets.util import clock
@@ -26,7 +26,6 @@ _STATES = {
 def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
     escalation = store.tickets.escalation(ticket) if ticket.status == "escalated" else None
     draft, incident = store.drafts.current(ticket), store.incidents.of_ticket(ticket.id)
-    actions = [action(*pair) for pair in acting.progress(store, ticket, draft)] if draft else []
     return {
         "id": ticket.id,
         "subject": ticket.subject,
@@ -37,7 +36,7 @@ def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
         "workers": ticket.workers,
         "confidence": ticket.confidence,
         "escalation": escalation and escalation.model_dump(include={"reason", "detail", "quote", "category"}),
-        "draft": draft and draft.model_dump(include={"version", "text", "sources", "warnings"}) | {"actions": actions},
+        "draft": draft and _draft(store, ticket, draft),
         "parked": spam.why_parked(store, ticket),
         "created_at": clock.iso(ticket.created_at),
         "due_at": clock.iso(ticket.due_at),
@@ -63,6 +62,13 @@ def with_suggestions(store: Store, ticket: Ticket, shown: dict[str, Any]) -> dic
 
 def suggestion(offered: offers.Suggestion) -> dict[str, Any]:
     return {"kind": offered.kind, "source": offered.source, "title": offered.title, "text": offered.text}
+
+
+def _draft(store: Store, ticket: Ticket, draft: StoredDraft) -> dict[str, Any]:
+    return draft.model_dump(include={"version", "text", "sources", "warnings", "translation"}) | {
+        "follow_ups": [follow_up.what for follow_up in draft.follow_ups],
+        "actions": [action(*pair) for pair in acting.progress(store, ticket, draft)],
+    }
 
 
 def _message(message: Message) -> dict[str, Any]:

@@ -42,6 +42,10 @@ def command(ticket_id: int, as_json: bool) -> None:
                 say(f"Cc: {', '.join(copied)}")
         if draft:
             say(f"\n{draft.text}\n")
+            if draft.translation:
+                say(f"── the model's translation\n{draft.request_translation}\n\n{draft.translation}\n")
+            for follow_up in draft.follow_ups:
+                say(f"Follow up: {follow_up.what}")
             for item in draft.checklist:
                 say(f"[{'x' if item.answered else ' '}] {item.worker}: {item.summary}")
             for action, begun in acting.progress(store, ticket, draft):

@@ -9,9 +9,9 @@ from textual.content import Content
 from desk.tui.text.style import BAD, GOOD, text
 
 # A script without spaces changes letter by letter.
-_PIECE = re.compile(r"\s+|[\u2e80-\ud7af]|[^\s\u2e80-\ud7af]+")
+_PIECE = re.compile(r"(?:[\u2e80-\ud7af]|[^\s\u2e80-\ud7af]+) *|\s+")
 # Comparing takes the square of the length, and runs on every redraw.
-_MOST_PIECES = 1500
+_MOST_PIECES = 800
 _ADDED = f"underline {GOOD}"
 
 
@@ -28,8 +28,8 @@ def side_by_side(before: str, after: str) -> Content:
             parts.append(text(new))
             continue
         if old.strip():
-            parts.append(text(f"[-{old}-]", f"strike {BAD}"))
-        parts.append(text(f"{{+{new}+}}", GOOD) if new.strip() else text(new))
+            parts.append(text(f"[-{old.strip()}-] ", f"strike {BAD}"))
+        parts.append(text(f"{{+{new.rstrip()}+}}{new[len(new.rstrip()) :]}", GOOD) if new.strip() else text(new))
     return Content.assemble(*parts)
 
 
@@ -38,6 +38,5 @@ def _pairs(before: str, after: str) -> Iterator[tuple[str, str]]:
     old, new = _PIECE.findall(before), _PIECE.findall(after)
     if max(len(old), len(new)) > _MOST_PIECES:
         old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    # As junk, a space between two changed words does not split the change in two.
-    for _, start, end, new_start, new_end in SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes():
+    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         yield "".join(old[start:end]), "".join(new[new_start:new_end])

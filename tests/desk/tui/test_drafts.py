@@ -18,7 +18,12 @@ async def test_a_revision_shows_its_changes_and_foreign_mail_its_translations(de
     async with operator(desk) as sam:
         assert all(words in sam.screen for words in ("gern unter [b]Konto.", "It is there.", "Where is it?"))
         await sam.press("=")
-        assert "{+gern +}" in sam.screen or "{+ gern+}" in sam.screen
+        assert "Sie steht {+gern+} unter" in sam.screen
+
+
+def test_only_the_words_that_changed_are_marked():
+    before, after = "We regret the incident. It is in the post.", "So sorry. It is in the post."
+    assert changes.side_by_side(before, after).plain == "[-We regret the incident.-] {+So sorry.+} It is in the post."
 
 
 def test_marking_changes_never_alters_the_new_text():

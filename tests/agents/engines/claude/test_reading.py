@@ -19,7 +19,7 @@ def charged(desk, api):
     desk.mail(DOUBLE_CHARGE)
 
 
-async def test_a_deed_without_an_action_goes_back_once_and_is_then_a_warning_that_outlives_an_edit(desk, api):
+async def test_a_deed_without_an_action_goes_back_once_and_is_then_a_warning_that_outlives_rewording(desk, api):
     api.defaults |= {"reviewer": lambda call: approval(call, ISSUED), "checker": reading(DEED)}
     await desk.run()
     warning = f"No action does this: “{ISSUED}”"
@@ -27,6 +27,10 @@ async def test_a_deed_without_an_action_goes_back_once_and_is_then_a_warning_tha
     assert (desk.ticket().status, len(api.of("reviewer")), warning in desk.draft().warnings) == ("review", 2, True)
     save_edit(desk.store, 1, "sam", "The money is with your bank.")
     assert warning in desk.draft().warnings
+    api.defaults |= {"reviewer": lambda call: approval(call, "It is all sorted."), "checker": reading()}
+    review.request_revision(desk.store, 1, "sam", "Shorter")
+    await desk.run()
+    assert (desk.draft().text, warning in desk.draft().warnings) == ("It is all sorted.", True)
 
 
 async def test_a_deed_that_was_only_reworded_past_the_checker_still_warns(desk, api):
@@ -35,6 +39,14 @@ async def test_a_deed_that_was_only_reworded_past_the_checker_still_warns(desk, 
     await desk.run()
     assert desk.draft().text == "It is all sorted."
     assert any(ISSUED in warning for warning in desk.draft().warnings)
+
+
+async def test_a_partial_draft_keeps_the_warning_about_its_deed_too(desk, api):
+    api.script("reviewer", lambda call: approval(call, ISSUED), {"decision": "escalate", "reason": "No refund."})
+    api.script("checker", reading(DEED))
+    await desk.run()
+    save_edit(desk.store, 1, "sam", "The money is with your bank.")
+    assert (desk.ticket().reason, desk.draft().warnings) == ("no_answer", [f"No action does this: “{ISSUED}”"])
 
 
 async def test_a_deed_with_its_action_passes_at_once(desk, api):
