@@ -9,11 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from desk.home import Home
 from tickets.store import Store, runners
 from tickets.store.faults import explained
+
+if TYPE_CHECKING:
+    from agents.suggestions.look_up import LookUp
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -62,6 +65,13 @@ class Session:
             if runner != self._runner and ticket_id.isdecimal():
                 present[int(ticket_id)].append(operator)
         return dict(present)
+
+    @cached_property
+    def look_up(self) -> "LookUp":
+        """It loads the search model, so use it only inside `read`."""
+        from agents.suggestions.look_up import LookUp
+
+        return LookUp(self.home.path, self.config, may_index=False)
 
     @cached_property
     def scratch(self) -> Path:

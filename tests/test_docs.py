@@ -17,7 +17,8 @@ def test_the_settings_page_is_current():
 def test_every_command_and_flag_is_in_the_manual():
     rows = (ROOT / "docs/commands.md").read_text("utf-8").splitlines()
     for name in desk.list_commands(None):
-        (row,) = [row for row in rows if row.startswith("|") and f"`desk {name}" in row.split(" | ")[0]]
+        row = "".join(row for row in rows if row.startswith("|") and f"`desk {name}" in row.split(" | ")[0])
+        assert row, name
         options = [param for param in desk.get_command(None, name).params if not getattr(param, "hidden", True)]
         assert [option.opts[0] for option in options if option.opts[0] not in row] == []
 

@@ -9,6 +9,7 @@ from agents.suggestions import past_reply
 from agents.suggestions.past_reply import Reusable
 from tickets import actors
 from tickets.mail.conversation import open_request
+from tickets.mail.reading import subjects
 from tickets.models import Ticket
 from tickets.store import Store, lessons
 from tickets.util import files
@@ -33,6 +34,11 @@ def proposed_text(store: Store, ticket: Ticket) -> Reusable:
         raise Refused(f"Ticket {ticket.id} has no reply to save; write one first.")
     reusable = past_reply.reusable(letter, ticket, store.messages.conversation(ticket.id))
     return _without_account_data(store, ticket, reusable)
+
+
+def proposed_title(store: Store, ticket: Ticket) -> str:
+    subject = subjects.without_prefixes(ticket.subject)
+    return past_reply.reusable(subject, ticket, store.messages.conversation(ticket.id)).text
 
 
 def _without_account_data(store: Store, ticket: Ticket, reusable: Reusable) -> Reusable:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from agents.engines import spend
+from agents.suggestions import offers
+from agents.suggestions.offers import Suggestion
 from desk.config import Config
 from tickets import actors, events
 from tickets.lifecycle import Status
@@ -53,6 +55,7 @@ class TicketDetails:
     last_event: Entry | None
     spend: spend.Spend
     incident: Incident | None
+    suggestions: list[Suggestion]
     actions: list[tuple[Action, StoredAction | None]]
     """The draft's, each with its record if it has begun; then any task that an earlier draft left open."""
 
@@ -120,6 +123,7 @@ def read_details(store: Store, config: Config, operator: str, ticket_id: int, mo
             last_event=store.journal.latest(ticket_id),
             spend=spend.of_ticket(store, ticket_id),
             incident=store.incidents.of_ticket(ticket_id),
+            suggestions=offers.of_ticket(store, ticket),
             actions=_actions(store, ticket, draft),
         )
 

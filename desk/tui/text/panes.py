@@ -187,7 +187,7 @@ def checklist_title(details: TicketDetails) -> str:
 def checklist(details: TicketDetails, keys: Keymap) -> Content:
     casework = details.casework
     evidence = {item.id: item for item in casework.evidence}
-    nearest = [_source(passage) for passage in details.nearest_passages]
+    nearest = [_source(passage) for passage in details.nearest_passages if not details.suggestions]
     heading = keys.hint("insert", "inserts a nearest passage:")
     return stack(
         [*(_item(item, evidence) for item in casework.checklist), stack([heading, *nearest]) if nearest else None],

@@ -149,18 +149,6 @@ async def canned(ui: UI, details: TicketDetails) -> None:
             insert_text(ui, details, text)
 
 
-@on_ticket("I", "insert passage", Group.WRITE, while_writing=True)
-async def insert(ui: UI, details: TicketDetails) -> None:
-    """Insert one of the help centre's nearest passages"""
-    passages = details.nearest_passages
-    if not passages:
-        raise Refused("The help centre had no passage near this ticket.")
-    options = [style.dotted(style.line(item.title, "bold"), style.line(item.text, style.DIM)) for item in passages]
-    index = await ui.ask(Choose("Insert a passage", options)) if len(passages) > 1 else 0
-    if index is not None:
-        insert_text(ui, details, passages[index].text)
-
-
 def insert_text(ui: UI, details: TicketDetails, text: str) -> None:
     editor = ui.editor
     if editor.writing is None:

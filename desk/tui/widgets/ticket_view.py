@@ -7,7 +7,7 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from desk.tui.text import panes, style
+from desk.tui.text import panes, style, suggestions
 from desk.tui.text.keymap import Keymap
 from desk.tui.widgets.editor import Editor
 from desk.views.ticket import TicketDetails
@@ -46,6 +46,7 @@ class TicketView(VerticalScroll):
         """When the draft in view last changed without the operator's asking for it."""
         self.escalation, self.conversation = Pane("escalation"), Pane("conversation")
         self.draft, self.checklist = Pane("draft"), Pane("checklist")
+        self.suggestions = Pane("suggestions")
         self.editor = Editor()
         self._newer = Static(style.BLANK, id="newer")
 
@@ -54,6 +55,7 @@ class TicketView(VerticalScroll):
         yield self.conversation
         yield self._newer
         yield Container(self.draft, self.editor, self.checklist, id="reply")
+        yield self.suggestions
 
     def restart_reading_time(self) -> None:
         self.reading_since = time.monotonic()
@@ -86,6 +88,8 @@ class TicketView(VerticalScroll):
             style.BLANK if ticket.confidence is None else style.text(f"routed {ticket.confidence:.0%} sure", style.DIM)
         )
         self.checklist.show(panes.checklist(details, self._keys) or None, panes.checklist_title(details), sure)
+        searches = self._keys.hint("find_answer", "searches for another")
+        self.suggestions.show(suggestions.listed(details, self._keys) or None, "Suggestions", searches)
         self.show_editor()
         if is_another:
             for scroller in (self, self.escalation, self.draft, self.checklist):

@@ -212,7 +212,7 @@ async def test_a_follow_up_does_not_get_more_of_the_article_that_did_not_help(st
     routed(account=0.99)
     await answered_and_followed_up(stocked, "I forgot my password. How do I reset it?", "I tried, but nothing happens.")
     assert stocked.draft() is None
-    assert "already answered from password.md" in stocked.escalation().detail
+    assert stocked.ticket().reason is Reason.NO_ANSWER
 
 
 async def test_advice_that_the_customer_has_tried_is_flagged(stocked, routed):

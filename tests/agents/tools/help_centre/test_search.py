@@ -114,11 +114,11 @@ def test_when_nothing_fits_it_abstains_and_still_offers_the_nearest(home, embed)
     assert quoted(found) is None
 
 
-def test_two_articles_that_fit_equally_are_no_clear_answer(home, embed):
+def test_a_near_copy_of_an_article_does_not_hide_the_answer(home, embed):
     question = "How do I export my clients to Excel?"
     assert quoted(opened(home, embed).search(question))
     shutil.copy(home / "knowledge/export.md", home / "knowledge/export-old.md")
-    assert quoted(opened(home, embed).search(question)) is None
+    assert quoted(opened(home, embed).search(question)).source.startswith("export")
 
 
 @pytest.mark.parametrize("by_meaning", [True, False])
