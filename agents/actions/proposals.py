@@ -100,6 +100,8 @@ def _target(case: Case, proposal: Proposal) -> Evidence:
     name = proposal.target.strip()
     record = next((record for record in records if name and name in (record.id, identifier(record))), None)
     if record is None:
+        for source, why in case.tools.gaps().items():
+            raise Unavailable(source, why)
         raise OverLimit(f"{one_line(name, 80) or 'Its target'} is not among this customer's records.")
     if not identifier(record):
         raise OverLimit(f"{record.title} has no id, so the desk could not tell it from another later.")

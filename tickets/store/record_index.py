@@ -1,6 +1,7 @@
 """The rows of one file under records/, by customer, kept on disk so that a large file costs little memory."""
 
 import json
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
@@ -10,21 +11,32 @@ from sqlite_utils.utils import sqlite3
 Cells = dict[str, str]
 
 _ROWS_AT_A_TIME = 5000
+_SCHEMA = """
+    PRAGMA journal_mode = off;
+    PRAGMA synchronous = off;
+    PRAGMA locking_mode = exclusive;
+    CREATE TABLE rows (line INTEGER PRIMARY KEY, customer TEXT, cells TEXT);
+    CREATE INDEX by_customer ON rows (customer);
+"""
 
 
 class RecordIndex:
-    """Any thread may read it. SQLite unlinks its file as it opens it, so no copy of the data outlives the process."""
+    """Any thread may read it. Its file is unlinked once it is open, so no copy of the data outlives the process."""
 
     def __init__(self, rows: Iterable[tuple[int, str, Cells]]) -> None:
         """Takes each row's line number, customer and cells. Every row has the same columns."""
         self.columns: list[str] = []
         self._lock = threading.Lock()
-        self._connection = sqlite3.connect("", check_same_thread=False)
-        weakref.finalize(self, self._connection.close)
-        with self._connection:
-            self._connection.execute("CREATE TABLE rows (line INTEGER PRIMARY KEY, customer TEXT, cells TEXT)")
-            self._connection.executemany("INSERT INTO rows VALUES (?, ?, ?)", self._packed(rows))
-            self._connection.execute("CREATE INDEX by_customer ON rows (customer)")
+        # Not SQLite's own temporary database, which some builds keep in memory.
+        with tempfile.NamedTemporaryFile(prefix="desk-records-") as file:
+            self._connection = sqlite3.connect(file.name, check_same_thread=False)
+            weakref.finalize(self, self._connection.close)
+            self._connection.executescript(_SCHEMA)
+        try:
+            with self._connection:
+                self._connection.executemany("INSERT INTO rows VALUES (?, ?, ?)", self._packed(rows))
+        except sqlite3.OperationalError as error:
+            raise OSError(None, f"it cannot be indexed in {tempfile.gettempdir()} ({error})") from error
 
     def _packed(self, rows: Iterable[tuple[int, str, Cells]]) -> Iterator[tuple[int, str, str]]:
         for line, customer, cells in rows:

@@ -13,6 +13,7 @@ from agents.tools.help_centre.articles import SUFFIXES, Article, read_article
 from agents.tools.help_centre.bm25 import term_codes
 from agents.tools.help_centre.signs import IndexedArticle
 from tickets.store.search_index import Row, SearchIndex
+from tickets.util import files
 from tickets.util.progress import Report, progress
 from tickets.util.text import count, decode, one_line
 from tickets.util.watch import stamps
@@ -127,7 +128,7 @@ class Index:
         """Returns None for a file that cannot be read: one bad article must not stop every ticket."""
         try:
             source.encode()
-            data = (self._folder / source).read_bytes()
+            data = files.read_bytes(self._folder / source)
         except (OSError, UnicodeError) as error:
             self._unreadable[source] = getattr(error, "strerror", "its name is not UTF-8")
             return None

@@ -228,7 +228,7 @@ async def test_look_ups_find_every_customer_with_the_address_and_nobody_else(des
 
 
 async def test_a_wrong_key_is_named_and_never_stored(desk, stripe, approved, monkeypatch):
-    assert Connectors(desk.home.path, desk.config).stripe.health() == "Stripe accepts the key."
+    assert Connectors(desk.home.path, desk.config).stripe.health().startswith("Stripe accepts the key")
     monkeypatch.setenv(KEY_ENV, "a-wrong-dummy-key")
     await carry_out(desk.home)
 
@@ -241,7 +241,7 @@ async def test_with_stripe_down_the_ticket_says_so(desk, stripe):
     stripe.is_down = True
     await drafted(desk, proposal())
 
-    assert desk.escalation().detail.endswith("Stripe did not answer.")
+    assert "Stripe did not answer. It goes back to the workers when" in desk.escalation().detail
 
 
 async def test_approving_on_the_command_line(desk, stripe):
