@@ -14,6 +14,7 @@ from desk.service.rules import load as load_rules
 from tickets.mail.transport import health
 from tickets.models import DEFAULT_INBOX
 from tickets.operations import rules
+from tickets.util.errors import DeskError
 from tickets.util.text import count
 
 
@@ -35,6 +36,10 @@ def checkup(home: Home) -> Iterator[Finding]:
 
 def _settings(home: Home) -> str:
     home.require_trusted_settings()
+    for name, inbox in home.config.desk.inboxes.items():
+        for folder in inbox.knowledge:
+            if not (home.path / "knowledge" / folder).is_dir():
+                raise DeskError(f"The inbox {name} is answered from knowledge/{folder}, but there is no such folder.")
     address = home.config.desk.address
     if "address" not in home.config.desk.model_fields_set:
         return Note(f"Replies would come from {address}: set address under [desk] in {home.settings_file}.")

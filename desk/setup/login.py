@@ -22,6 +22,7 @@ Say = Callable[[str], None]
 
 def sign_in(home: Home, inbox: str | None, given: Client, say: Say) -> None:
     """Signs in each OAuth login of that inbox, or of every inbox. `given` is what the flags say of the app."""
+    home.require_trusted_settings()
     config = home.config
     if inbox:
         config.desk.require_inbox(inbox)

@@ -59,12 +59,13 @@ async def test_it_goes_once_to_the_sender_alone_and_answers_nothing(desk):
 
 
 @pytest.mark.parametrize(
-    "case", ["off", "machine", "imported", "sensitive", "reply-to", "approved", "paused", "late", "other inbox"]
+    "case", ["off", "machine", "spam", "imported", "sensitive", "reply-to", "approved", "paused", "late", "other inbox"]
 )
 async def test_who_gets_none(desk, case, monkeypatch):
     desk.configure("" if case == "off" else f'{ON}[inboxes.shop]\naddress = "shop@example.com"')
     headers = {
         "machine": {"Auto_Submitted": "auto-generated"},
+        "spam": {"X_Spam_Flag": "YES"},
         "reply-to": {"Reply_To": "victim@example.net"},
         "other inbox": {"To": "shop@example.com"},
     }

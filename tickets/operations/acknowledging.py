@@ -30,8 +30,10 @@ def is_due(store: Store, ticket: Ticket) -> bool:
         return False
     conversation = store.messages.conversation(ticket.id)
     first = conversation[0]
+    if first.imported or first.spam or not first.from_customer:
+        return False
     # Anyone can name someone else in Reply-To, so unread mail goes only to the address that wrote.
-    if first.imported or not first.from_customer or not ticket.customer or first.sender.lower() != ticket.customer:
+    if not ticket.customer or first.sender.lower() != ticket.customer:
         return False
     if store.journal.entry(store.messages.seq(first.id)).at < clock.now() - LATEST:
         return False

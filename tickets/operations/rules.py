@@ -35,6 +35,11 @@ class Rule(Section):
             raise ValueError(mistake)
         return text
 
+    @field_validator("priority", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: object) -> object:
+        return level.lower() if isinstance(level, str) else level
+
     @field_validator("tag")
     @classmethod
     def _are_single_words(cls, tags: list[str]) -> list[str]:

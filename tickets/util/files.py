@@ -78,12 +78,13 @@ def open_or_create(path: Path, flags: int = os.O_RDWR) -> int:
     return descriptor
 
 
-def write_whole(path: Path, data: bytes, *, only_we_write: bool = False) -> None:
-    """After a crash the file is complete or absent."""
+def write_whole(path: Path, data: bytes, *, only_we_write: bool = False, is_secret: bool = False) -> None:
+    """After a crash the file is complete or absent. A secret one is this user's alone, whatever its folder is."""
     descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            os.fchmod(descriptor, file_mode(path.parent) & ~(stat.S_IWGRP if only_we_write else 0))
+            if not is_secret:
+                os.fchmod(descriptor, file_mode(path.parent) & ~(stat.S_IWGRP if only_we_write else 0))
             file.write(data)
             file.flush()
             os.fsync(descriptor)

@@ -140,3 +140,11 @@ def test_a_refusal_in_the_browser_is_told(desk, connect, fake):
     attempt = oauth.SignIn(desk.config.imap, Client(id="app", authority=fake.url), 1)
     with pytest.raises(oauth.DeskError, match="did not sign you in: access_denied"):
         attempt.finish({"error": "access_denied"})
+
+
+def test_a_token_file_that_others_could_write_is_not_used(desk, connect, fake):
+    sign_in(desk, fake)
+    (file,) = (desk.home.path / "tokens").glob("*.json")
+    file.chmod(0o660)
+    with pytest.raises(access.NoSecret, match="not signed in"):
+        access.secret(desk.config.imap, desk.home.path)

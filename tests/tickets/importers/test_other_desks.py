@@ -136,3 +136,8 @@ def test_an_export_goes_into_the_inbox_that_is_named(desk, take):
     desk.configure('[inboxes.shop]\naddress = "hello@shop.example"')
     take([scouted(1, "active", ASKED)], inbox="shop")
     assert desk.ticket().inbox == "shop"
+
+
+def test_a_mail_that_is_all_subject_still_opens_its_ticket(desk, take):
+    take([scouted(1, "pending", ASKED | {"body": ""}, ANSWERED)])
+    assert said(desk) == [("in", ""), ("out", "Under Settings.")]

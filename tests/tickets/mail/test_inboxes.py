@@ -6,6 +6,7 @@ from email import message_from_bytes
 import pytest
 
 from agents.case.letter import letter
+from desk.doctor.checkup import checkup
 from desk.service.fetching import Fetcher
 from desk.service.sending import Sender
 from desk.stats.overview import overview
@@ -162,3 +163,18 @@ def test_business_hours_govern_the_figures(desk, monkeypatch):
 def test_a_merged_ticket_answers_from_the_inbox_last_written_to(desk):
     first, second = desk.mail("Hello"), desk.mail("Hello?", subject="Again", To="hello@shop.example")
     assert triage.merge(desk.store, second, first, "kim").inbox == "shop"
+
+
+async def test_an_inbox_is_answered_from_its_part_of_the_help_centre(desk):
+    desk.configure('knowledge = ["app"]\n' + SHOP + 'knowledge = ["shop"]')
+    assert "knowledge/app, but there is no such folder" in next(checkup(desk.home)).detail
+    for part, to in (("app", "support@example.com"), ("shop", "hello@shop.example")):
+        desk.write(
+            f"knowledge/{part}/invoices.md", f"# Download an invoice\n\nDownload invoices from your {part} page."
+        )
+        desk.mail("Where can I download my invoice?", subject=f"Invoice {len(to)}", To=to)
+    await desk.run()
+    suggested = [[found["source"] for found in ticket["suggestions"]] for ticket in desk.json("list")]
+    assert suggested == [["shop/invoices.md"], ["app/invoices.md"]]
+    assert desk.draft(2).sources == ["shop/invoices.md"]
+    assert desk.draft(2).text.endswith("1 High Street")

@@ -79,17 +79,21 @@ class TokenFile:
             os.close(descriptor)
 
     def read(self) -> Grant | None:
-        """None if there is none, or if it is damaged. Either way the cure is to sign in."""
+        """None if there is none, or it is damaged, or others had access to it. The cure for each is to sign in."""
         if not self.exists():
             return None
+        with self._path.open("rb") as file:
+            data, opened = file.read(), os.fstat(file.fileno())
+        # It names the host that secrets go to, and on a shared desk an operator can put another folder in this place.
+        if opened.st_uid != os.geteuid() or opened.st_mode & 0o077:
+            return None
         try:
-            return Grant.model_validate_json(self._path.read_bytes())
+            return Grant.model_validate_json(data)
         except ValidationError:
             return None
 
     def write(self, grant: Grant) -> None:
-        # A file is made as open as its folder, which is this user's alone.
-        files.write_whole(self._path, grant.model_dump_json().encode())
+        files.write_whole(self._path, grant.model_dump_json().encode(), is_secret=True)
 
 
 def _user(uid: int) -> str:
