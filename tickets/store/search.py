@@ -55,7 +55,8 @@ def among(store: Store, text: str, ids: list[int]) -> list[int]:
     """Returns those of these tickets that the query finds. Its words must match whole."""
     asked = query.parse(text)
     conditions = [_condition(store, name, values) for name, values in asked.filters.items()]
-    return _ids(store, _match(asked, as_prefix=False), conditions, ids, len(ids))
+    # Without the words of `from:`, whose prefix search costs as much as the desk holds. Its condition is enough.
+    return _ids(store, _match(query.Query(asked.phrases), as_prefix=False), conditions, ids, len(ids))
 
 
 def most_urgent(store: Store, text: str, statuses: Sequence[Status], limit: int) -> list[Ticket]:
@@ -124,7 +125,9 @@ def _condition(store: Store, name: str, values: list[str]) -> _Condition:
             return _one_of("inbox", values, f"inbox != '{DEFAULT_INBOX}'")
         case "priority":
             levels = [level.value for level in Priority if level.name.lower().startswith(starts)]
-            return replace(_one_of("priority", levels), is_indexed=False)
+            if Priority.NORMAL in levels:
+                return replace(_one_of("priority", levels), is_indexed=False)
+            return _one_of("priority", levels, "priority != 0")
         case "worker" | "tag":
             column = f"{name}s"
             lists = [held for held in _distinct(store, column) if not set(values).isdisjoint(json.loads(held))]

@@ -13,8 +13,9 @@ from desk.stats.overview import overview
 from tests.support import mail as servers
 from tests.support.desk import eml
 from tickets.mail.reading.parse import parse
+from tickets.models import Priority
 from tickets.operations import filing, intake, review, triage
-from tickets.store import crosscheck
+from tickets.store import crosscheck, search
 from tickets.util import clock
 from tickets.util.errors import DeskError, Refused
 
@@ -178,3 +179,11 @@ async def test_an_inbox_is_answered_from_its_part_of_the_help_centre(desk):
     assert suggested == [["shop/invoices.md"], ["app/invoices.md"]]
     assert desk.draft(2).sources == ["shop/invoices.md"]
     assert desk.draft(2).text.endswith("1 High Street")
+
+
+def test_search_by_inbox_and_priority(desk):
+    desk.mail("Hello"), desk.mail("Hello", To="hello@shop.example")
+    triage.prioritise(desk.store, 1, "kim", Priority.URGENT)
+    queries = ["inbox:default", "inbox:shop", "priority:urg", "priority:normal", "inbox:shop inbox:default"]
+    found = [[ticket.id for ticket in search.find(desk.store, query, 10)] for query in queries]
+    assert found == [[1], [2], [1], [2], [2, 1]]
