@@ -153,6 +153,11 @@ def test_html_that_is_never_closed_hides_no_text(top):
     assert html.to_text(f"{top}<div>Refund me</div>") == "Refund me"
 
 
+def test_html_from_outlook_keeps_its_lines():
+    lines = "".join(f"<p class=MsoNormal>{line}</p>" for line in ("Hi", "<o:p>&nbsp;</o:p>", "One", "Two"))
+    assert html.to_text(f'{lines}<ol><li value="²" style="margin-top: 9999em">Three') == "Hi\n\nOne\nTwo\n\n1. Three"
+
+
 def test_html_keeps_the_address_of_a_mail_link():
     assert html.to_text('<a href="mailto:new@example.org">Here</a>') == "Here <mailto:new@example.org>"
 

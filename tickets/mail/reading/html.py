@@ -68,7 +68,7 @@ def _annotate(element: Any) -> None:
     """Writes into the element what its attributes mean for the text, and removes them, margins and all."""
     attributes = dict(element.attrib)
     style, classes = attributes.get("style", ""), attributes.get("class", "")
-    for name in attributes.keys() & {"style", "align", "valign", "title"}:
+    for name in attributes.keys() & {"style", "align", "valign", "title", "value"}:
         del element.attrib[name]
     if _HIDDEN.search(style):
         element.set("style", "display: none")
@@ -76,6 +76,8 @@ def _annotate(element: Any) -> None:
         element.set("style", "white-space: pre-wrap")
     if element.tag == "p" and "Mso" in classes:
         element.tag = "div"  # Word makes a paragraph of every line.
+    if element.tag == "div" and _is_blank_line(element):
+        element.append(_element(element, "br", ""))
     elif element.tag == "hr":
         element.text = "_" * 32
     elif element.tag == "a":
@@ -88,6 +90,11 @@ def _annotate(element: Any) -> None:
         element.insert(1, _element(element, "span", element.text or ""))
         element.text = None
         element.append(_element(element, "div", _END))
+
+
+def _is_blank_line(element: Any) -> bool:
+    """Whether it holds only a no-break space, which is how Outlook writes a blank line."""
+    return len(element) <= 1 and element.find(".//div") is None and element.text_content().strip(" \n") == "\xa0"
 
 
 def _add_address(link: Any, address: str) -> None:
