@@ -24,6 +24,7 @@ bench: .venv/ready
 	$(BIN)/python -m benchmarks.help_centre
 	$(BIN)/python -m benchmarks.records
 	$(BIN)/python -m benchmarks.stats
+	$(BIN)/python -m benchmarks.noticing
 	$(BIN)/python -m benchmarks.scale
 
 bench-peers: .venv/ready .venv-peers/ready

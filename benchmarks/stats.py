@@ -1,24 +1,28 @@
 """Times the overview on two desks with the same last 30 days: one has no past, the other a million tickets.
 
 One ticket goes through the real operations. SQL then copies its rows, 300 to a day, which leaves a journal of the
-right shape whose hashes mean nothing.
+right shape whose hashes mean nothing. Every draft leaves an ask open, and the window's vectors fall into 200 topics.
 """
 
+import argparse
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
+from agents.groups import vectors
 from desk.home import Home
 from desk.stats.overview import overview
 from tickets import events
 from tickets.events import Content
-from tickets.models import Arrival, Draft, Mail
+from tickets.models import Arrival, Draft, Item, Mail
 from tickets.operations import delivery, intake, review, triage, work
 from tickets.store import Store
 
 A_DAY = 300
 WINDOW = 30 * A_DAY
-MILLION = 1_000_000
+TOPICS = 200
 
 
 def one_ticket(home: Home, store: Store) -> None:
@@ -31,7 +35,8 @@ def one_ticket(home: Home, store: Store) -> None:
     working = [events.LookedUp("help_centre", text, [text] * 3), call, events.Found(1, text)]
     for event in (*planning, *working, call, events.Reviewed(1, "approve", text), events.Checked(1, True, text)):
         work.append(store, claim, "ai:supervisor", event)
-    work.hand_in(store, claim, "ai:supervisor", Draft(text="It is under Settings. " * 100), None)
+    ask = Item(summary="Where is my invoice?", quote="Where is my invoice?", worker="billing", answered=False)
+    work.hand_in(store, claim, "ai:supervisor", Draft(text="It is under Settings. " * 100, checklist=[ask]), None)
     outgoing = delivery.start(store, settings, review.approve(store, 1, "sam").id, "benchmark")
     assert outgoing
     delivery.finish(store, settings, outgoing, "outbox")
@@ -57,6 +62,7 @@ def copy(store: Store, tickets: int) -> None:
             "seq": f"seq + {steps} * n",
             "date": f"date - {seconds}",
         },
+        "drafts": {"ticket_id": "1 + n", "seq": f"seq + {steps} * n"},
         "approvals": {"id": "id + n", "ticket_id": "1 + n"},
     }
     with store.transaction():
@@ -68,6 +74,17 @@ def copy(store: Store, tickets: int) -> None:
             )
 
 
+def add_vectors(store: Store) -> None:
+    chance = np.random.default_rng(0)
+    topics = chance.normal(size=(TOPICS, vectors.MODEL_SIZE))
+    latest = store.db.execute("SELECT id, created_at FROM tickets ORDER BY created_at DESC LIMIT ?", (WINDOW,))
+    with store.transaction():
+        for ticket_id, created_at in latest.fetchall():
+            vector = (chance.choice(topics) + chance.normal(size=vectors.MODEL_SIZE)).astype(np.float32)
+            row = (ticket_id, created_at, vectors.pack(vector))
+            store.db.execute("INSERT INTO ticket_vectors VALUES (?, ?, 1, ?)", row)
+
+
 def measure(tickets: int) -> float:
     with TemporaryDirectory() as folder:
         home = Home(Path(folder))
@@ -75,16 +92,21 @@ def measure(tickets: int) -> float:
         with home.open() as store:
             one_ticket(home, store)
             copy(store, tickets)
+            add_vectors(store)
             times = []
             for _ in range(3):
                 began = time.process_time()
                 figures = overview(store, home.config)
                 times.append(time.process_time() - began)
     assert figures.opened == figures.workers[0].unedited == figures.resolution.closed == WINDOW
+    assert figures.topics.groups
+    assert len(figures.unanswered[0].tickets) > 1
     print(f"{tickets:>9,} tickets, {WINDOW:,} of them in the window: {min(times) * 1000:,.0f} ms of CPU")
     return min(times)
 
 
 if __name__ == "__main__":
-    small = measure(WINDOW)
-    print(f"Ratio: {measure(MILLION) / small:.2f}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tickets", type=int, default=1_000_000, help=f"the larger desk's size, from {WINDOW:,}")
+    large, small = measure(parser.parse_args().tickets), measure(WINDOW)
+    print(f"Ratio: {large / small:.2f}")
