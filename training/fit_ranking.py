@@ -32,9 +32,8 @@ MEANING_ORDER = ("passage", "heading", "article", "passage_words", "article_word
 MEANING_CHANCE = ("constant", "passage", "lead", "share")
 WORDS_ORDER = ("passage_words", "article_words", "length")
 WORDS_CHANCE = ("constant", "passage_words", "article_words", "lead", "share")
-# No set has enough refusals to fit this. The same mail again is about 0.4 nearer to its own refusal than to the
-# article, and so loses four in log-odds.
-REFUTED = -10.0
+# No set has enough refusals to fit this. The same mail again loses six in log-odds.
+REFUTED = -20.0
 _ORDER_PENALTY, _CHANCE_PENALTY = 0.1, 3.0
 
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agents.case.journal import CaseJournal
-from agents.case.resources import Resources
 from agents.tools import Query, Tool
 from agents.tools.connectors.registry import Connectors
 from agents.workers import Worker
@@ -15,6 +15,10 @@ from tickets import events
 from tickets.events import Content
 from tickets.models import Evidence, EvidenceKind
 from tickets.util.errors import DeskError
+
+if TYPE_CHECKING:
+    # The screen imports this module, and starts sooner without the models.
+    from agents.case.resources import Resources
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Kit:
 
 class Toolbox:
     def __init__(
-        self, resources: Resources, connectors: Connectors, customer: str, journal: CaseJournal, within: Sequence[str]
+        self, resources: "Resources", connectors: Connectors, customer: str, journal: CaseJournal, within: Sequence[str]
     ) -> None:
         self._resources = resources
         self.connectors = connectors

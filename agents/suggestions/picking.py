@@ -7,6 +7,7 @@ from agents.checks import reply as reply_checks
 from agents.settings import AgentsConfig
 from agents.suggestions import offers, past_reply
 from agents.suggestions.offers import Suggestion
+from agents.tools.help_centre import quoting
 from tickets.mail.conversation import open_request
 from tickets.models import About, Draft, Evidence, Item, Message, Ticket
 from tickets.operations import review
@@ -38,7 +39,6 @@ def _best_passage(
 ) -> Evidence:
     """Reads the file itself, so that it needs no index and never quotes what the article no longer says."""
     from agents.language.embeddings import embedder_if_here
-    from agents.tools.help_centre import quoting
     from agents.tools.help_centre.articles import SUFFIXES, read_article
     from agents.tools.help_centre.index import indexed
     from agents.tools.help_centre.search import Articles, question_in
@@ -101,8 +101,7 @@ def pick(
             evidence=evidence,
         )
         warnings = _what_is_left_behind(store, ticket)
-        if chosen.passage is None:
-            warnings += _details_to_check(chosen, conversation)
+        warnings += quoting.warnings(chosen.passage) if chosen.passage else _details_to_check(chosen, conversation)
         return review.replace_draft(store, ticket_id, actor, draft.warned(About.TEXT, *warnings), seen_message)
 
 

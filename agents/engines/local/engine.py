@@ -23,6 +23,7 @@ from agents.engines.local.answering import NOTHING_FITS, Answerer, is_guess
 from agents.engines.local.asks import Reader
 from agents.language.english import already_tried, gist, is_thanks, is_vague
 from agents.settings import AgentsConfig
+from agents.tools.help_centre import quoting
 from agents.tools.help_centre.search import was_sent
 from tickets.models import About, Direction, EvidenceKind
 from tickets.util.text import one_line
@@ -95,6 +96,7 @@ class LocalEngine:
             source = case.tools.seen[answer.evidence[0]] if answer and answer.answered and answer.evidence else None
             if source is None or source.kind is not EvidenceKind.ARTICLE:
                 continue
+            case.warnings.add(About.TEXT, *quoting.warnings(source))
             if is_guess(self._config, source):
                 case.warnings.add(About.TEXT, f"A guess: check that “{source.title}” answers this.")
             if said := already_tried(case.request, source.text):

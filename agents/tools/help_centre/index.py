@@ -55,6 +55,11 @@ def _unpacked(row: Row) -> IndexedArticle:
     return IndexedArticle(row.source, article, terms, passage_vectors, heading_vectors)
 
 
+def _includes(article_json: str) -> list[str]:
+    # Few articles have any, and this runs for each of them at every look.
+    return [] if '"includes":[]' in article_json else Article.model_validate_json(article_json).includes
+
+
 class Index:
     def __init__(self, folder: Path, cache: Path, embed: Embed | None, report: Report) -> None:
         self._folder = folder
@@ -70,12 +75,13 @@ class Index:
 
     def digest(self) -> str:
         """Returns a value that changes when any article does."""
-        contents = sorted((source, row.digest, bool(row.vectors)) for source, row in self._rows.items())
+        contents = sorted((source, row.stamp, bool(row.vectors)) for source, row in self._rows.items())
         return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
 
     def refresh(self, *, may_index: bool) -> bool:
         """Returns whether anything changed. With no change it costs one `stat` for each file."""
-        found = stamps(self._folder, SUFFIXES, deep=True)
+        own_stamps = stamps(self._folder, SUFFIXES, deep=True)
+        found = self._with_includes(own_stamps)
         if found == self._stamps:
             return False
         if len(self._stale(found)) > _BATCH:
@@ -89,9 +95,22 @@ class Index:
         if gone := self._rows.keys() - (found.keys() - self._unreadable.keys()):
             self._cache.save([], gone)
             self._rows = {source: row for source, row in self._rows.items() if source not in gone}
-        self._stamps = found
+        self._stamps = self._with_includes(own_stamps)
         self._report(self._complaint())
         return True
+
+    def _with_includes(self, own_stamps: dict[str, str]) -> dict[str, str]:
+        """Returns stamps that also change with the files that each article was last found to include."""
+        return {
+            source: self._stamp(stamp, _includes(self._rows[source].article) if source in self._rows else [])
+            for source, stamp in own_stamps.items()
+        }
+
+    def _stamp(self, stamp: str, includes: list[str]) -> str:
+        included = (self._folder / name for name in includes)
+        return "|".join(
+            [stamp.partition("|")[0], *(str(path.exists() and path.stat().st_mtime_ns) for path in included)]
+        )
 
     def _stale(self, found: dict[str, str]) -> list[tuple[str, str]]:
         return [(source, stamp) for source, stamp in found.items() if not self._is_fresh(source, stamp)]
@@ -133,9 +152,10 @@ class Index:
             self._unreadable[source] = getattr(error, "strerror", "its name is not UTF-8")
             return None
         digest, known = hashlib.sha256(data).digest(), self._rows.get(source)
-        if known and known.digest == digest and self._is_complete(known):
+        if known and known.digest == digest and self._is_complete(known) and not _includes(known.article):
             return known._replace(stamp=stamp)
-        return _packed(indexed(source, read_article(source, decode(data), self._folder), self._embed), stamp, digest)
+        article = read_article(source, decode(data), self._folder)
+        return _packed(indexed(source, article, self._embed), self._stamp(stamp, article.includes), digest)
 
     def _complaint(self) -> str:
         if not self._unreadable:

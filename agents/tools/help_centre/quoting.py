@@ -1,16 +1,23 @@
 """Chooses the part of an article that answers a question, and makes it fit to stand in a reply."""
 
+from __future__ import annotations
+
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from agents.language.words import sentences, terms
-from agents.tools.help_centre.articles import Article, Passage
 from tickets.models import Evidence, EvidenceKind
+
+if TYPE_CHECKING:
+    from agents.tools.help_centre.articles import Article, Passage
 
 # A second passage is quoted too if its score is this close to the best, and both fit in this many characters.
 _NEARLY_AS_GOOD = 1.0
 _LONGEST_QUOTE = 1600
 _ARTICLES_SHARING_A_LABEL = 3
+_BLANK = "blank"
 
 
 def passage_id(source: str, number: int) -> str:
@@ -73,6 +80,7 @@ def quote(source: str, article: Article, numbers: list[int], article_url: str) -
     left_out = [passage for number, passage in enumerate(article.passages) if number not in numbers]
     if not link and not article.internal and any(passage.heading == best.heading for passage in left_out):
         link = f"“{article.title}”, in our help centre"
+    blank = re.search(r"\[[^\]\n]+\]", "".join(texts)) if article.missing else None
     return Evidence(
         id=passage_id(source, numbers[0]),
         kind=EvidenceKind.INTERNAL if article.internal else EvidenceKind.ARTICLE,
@@ -80,7 +88,14 @@ def quote(source: str, article: Article, numbers: list[int], article_url: str) -
         title=" › ".join(filter(None, [article.title, best.heading])),
         text="\n\n".join(texts),
         link=link,
+        fields={_BLANK: blank[0]} if blank else {},
     )
+
+
+def warnings(quoted: Evidence) -> list[str]:
+    """Returns what a person must mend before this passage is sent."""
+    blank = quoted.fields.get(_BLANK)
+    return [f"Fill in {blank}: {quoted.source} takes it from a variable that was not found."] if blank else []
 
 
 def _under_heading(passage: Passage) -> str:

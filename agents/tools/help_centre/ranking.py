@@ -52,8 +52,10 @@ def scores(signs: Signs, order: dict[str, float]) -> NDArray[np.float64]:
 
 def shortlist(signs: Signs, order: dict[str, float], allowed: NDArray[np.bool_]) -> list[Candidate]:
     """Returns the best of the allowed articles, best first."""
-    totals = scores(signs, order)
-    places = [int(place) for place in np.argsort(-totals, kind="stable") if allowed[place]][:SHORTLIST]
+    by_score = np.argsort(-scores(signs, order), kind="stable")
+    places = [int(place) for place in by_score if allowed[place]][:SHORTLIST]
+    # That one article was refused makes no other likelier, so leads are measured as if it had not been.
+    totals = scores({name: values for name, values in signs.items() if name != "refuted"}, order)
     # An unrelated article scores about zero. A small help centre is filled up with such, so that leads compare.
     rivals = np.pad(totals[places], (0, SHORTLIST - len(places)))
     candidates = []

@@ -17,6 +17,8 @@ Signs = dict[str, NDArray[np.floating]]
 _MEANING_SIGNS = ("passage", "heading", "article")
 # A mail is about this much nearer to another mail than to an article on the same thing, by its manner alone.
 _MAIL_LIKENESS = 0.1
+# A refusal counts only against mail that is nearer to it than this, so that the article still answers its own topic.
+_SAME_QUESTION = 0.7
 
 
 @dataclass(frozen=True)
@@ -110,5 +112,5 @@ class Collection:
             stacked = np.array(vectors)
             taught[place] = (_cosines(stacked, vector).max() + _unit(stacked.sum(axis=0)) @ vector) / 2
         lifted: Signs = {name: np.maximum(signs[name], taught - _MAIL_LIKENESS) for name in _MEANING_SIGNS}
-        lifted["refuted"] = np.maximum(refuted - _MAIL_LIKENESS - lifted["passage"], 0)
+        lifted["refuted"] = np.maximum(refuted - np.maximum(taught, _SAME_QUESTION), 0)
         return signs | lifted

@@ -211,3 +211,21 @@ def test_odd_files_are_read_or_named_and_never_stop_the_search(home):
     found = opened(home, None, lines.append).search("How long do café vouchers last?")
     assert quoted(found).source == "Shop/Café.MD"
     assert "knowledge/broken.md: No such file" in lines[-1]
+
+
+def test_an_edited_partial_reaches_the_articles_that_include_it(tmp_path):
+    (tmp_path / "knowledge/_includes").mkdir(parents=True)
+    partial = tmp_path / "knowledge/_includes/days.md"
+    partial.write_text("Refunds take five days.")
+    (tmp_path / "knowledge/refunds.md").write_text("# Refunds\n\n{% include days.md %}")
+    centre = opened(tmp_path, None)
+    partial.write_text("Refunds take nine days.")
+    centre.refresh()
+    assert centre.search("How long do refunds take?")[0].text == "Refunds take nine days."
+
+
+def test_an_inbox_is_answered_from_its_own_folders(home):
+    (home / "knowledge/shop").mkdir()
+    (home / "knowledge/shop/invoices.md").write_text("# Shop invoices\n\nAn invoice is in each parcel.")
+    found = opened(home, None).search("Where is my invoice?", within=["shop"])
+    assert [each.source for each in found] == ["shop/invoices.md"]
