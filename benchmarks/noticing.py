@@ -72,16 +72,15 @@ def measure(past: int, timed: int) -> list[float]:
                 if claim := work.claim_next(store, "benchmark", "local"):
                     work.hand_in(store, claim, "ai:supervisor", None, Escalation(reason=Reason.NO_ANSWER, detail=""))
                 began = time.process_time()
-                while noticer.has_work(store):
-                    with home.open() as own:
-                        noticer.read_due(own)
+                while noticer.read_due(store):
+                    pass
                 times.append((time.process_time() - began) * 1000)
     return times
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--past", type=int, default=3 * A_DAY, help="earlier tickets; the desk compares with 15,000")
+    parser.add_argument("--past", type=int, default=2 * A_DAY, help="earlier tickets; the desk compares with 10,000")
     parser.add_argument("--timed", type=int, default=500)
     arguments = parser.parse_args()
     spent = measure(arguments.past, arguments.timed)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import numpy as np
-
 from agents.groups import vectors
 from agents.groups.vectors import Background, Signature
 from agents.language.encoder import Floats
@@ -55,7 +53,7 @@ def best_match(candidates: list[Known], background: Background, vector: Floats, 
         if not candidate.takes_reports_at(date):
             continue
         signature = Signature(background, candidate.reports)
-        likeness = float(signature.likeness(vector[np.newaxis])[0])
+        likeness = signature.likeness(vector)
         if likeness >= max(signature.threshold, best_likeness):
             best, best_likeness = candidate.incident, likeness
     return best

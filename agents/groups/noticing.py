@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from agents.groups import bursts, matching, vectors
 from agents.groups.matching import Known
-from agents.groups.titles import first_request
 from agents.groups.vectors import Background, Signature
 from agents.language.embeddings import Embed
 from agents.language.encoder import Floats
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _BATCH = 16
 _DAY = timedelta(days=1)
-_MOST_REMEMBERED = 15_000
+_MOST_REMEMBERED = 10_000
 _SPARE_ROWS = 1000
 # Tickets are read in the order of their dates, but one that is slow with the workers holds up the rest only this long.
 _WAIT_FOR_WORKERS = timedelta(seconds=30)
@@ -78,20 +77,13 @@ class Noticer:
         self._recent: RecentTickets | None = None
         self._known: dict[int, Known] = {}
 
-    def has_work(self, store: Store) -> bool:
-        """Returns whether `read_due` has anything to do. This one is quick."""
-        if not self._has_begun:
-            return True
-        # Of two services, only one of which has the search model, the later to start does the work.
-        return stored.size(store) == self._size and (
-            stored.has_unqueued(store) or questions.has_unread(store) or bool(_due(store))
-        )
-
     def read_due(self, store: Store) -> int:
         """Reads the next few tickets and unanswered asks. Returns 0 once nothing is left to read."""
         if not self._has_begun and stored.size(store) != self._size:
             stored.start_over(store, self._size)
         self._has_begun = True
+        if stored.size(store) != self._size:
+            return 0  # Of two services, only one of which has the search model, the later to start does the work.
         return self._read_tickets(store) + self._read_questions(store)
 
     def _read_questions(self, store: Store) -> int:
@@ -129,7 +121,7 @@ class Noticer:
 
     def _packed_vector(self, store: Store, ticket: Ticket) -> bytes | None:
         """Returns None for a ticket that belongs in no group: spam, a machine's mail, a sensitive or an erased one."""
-        request = None if incidents.why_it_cannot_join(store, ticket) else first_request(store, ticket.id)
+        request = None if incidents.why_it_cannot_join(store, ticket) else store.messages.first_from_customer(ticket.id)
         return self._pack(vectors.opening(request)) if request else None
 
     def _take(self, store: Store, ticket: Ticket, packed: bytes | None) -> None:
@@ -164,19 +156,26 @@ class Noticer:
         date = ticket.created_at
         earlier = recent.until(date)
         background = Background(recent.vectors[earlier[-matching.BACKGROUND_TICKETS :]])
-        if incident := matching.best_match(list(self._known.values()), background, vector, date):
-            incidents.join(store, incident.id, ticket, actors.DESK)
-            self._learn(store, incident.id, date)
-            if incident.state is not IncidentState.DISMISSED:
-                recent.forget([ticket.id])
+        known = [each for each in self._known.values() if each.takes_reports_at(date)]
+        if incident := matching.best_match(known, background, vector, date):
+            self._join(store, recent, incident.id, [ticket], date)
             if incident.state is IncidentState.SUSPECTED:
-                self._look_back(store, recent, background, incident.id, date)
+                # Now that it has grown, it may resemble reports that came earlier.
+                grown = Signature(background, self._known[incident.id].reports)
+                self._join(store, recent, incident.id, _reports_like(store, recent, grown, date), date)
             return
-        likeness = background.likeness(recent.vectors[: recent.count], background.removed_from(vector))[earlier]
-        burst = earlier[bursts.burst(recent.dates[earlier], likeness >= background.alike, recent.is_report[earlier])]
+        direction = background.removed_from(vector)
+        is_alike = background.are_alike(recent.vectors[: recent.count], direction, background.alike)
+        burst = earlier[bursts.burst(recent.dates[earlier], is_alike[earlier], recent.is_report[earlier])]
         if not len(burst):
             return
-        reports = _reports_like(store, recent, Signature(background, recent.vectors[burst]), date)
+        signature = Signature(background, recent.vectors[burst])
+        reports = _reports_like(store, recent, signature, date)
+        for candidate in known:
+            # The same thing in other words is not a second incident.
+            if signature.is_same_as(Signature(background, candidate.reports)):
+                self._join(store, recent, candidate.incident.id, reports, date)
+                return
         # One person's five mails, or a script's, are no outage.
         if len({report.customer or report.id for report in reports}) >= bursts.FEWEST_REPORTS:
             incident_id = incidents.suspect(store, reports)
@@ -184,16 +183,17 @@ class Noticer:
             recent.forget([report.id for report in reports])
             self._learn(store, incident_id, date)
 
-    def _look_back(
-        self, store: Store, recent: RecentTickets, background: Background, incident_id: int, date: datetime
+    def _join(
+        self, store: Store, recent: RecentTickets, incident_id: int, reports: list[Ticket], date: datetime
     ) -> None:
-        """Takes in the earlier reports that the incident resembles only now that it has grown."""
-        reports = _reports_like(store, recent, Signature(background, self._known[incident_id].reports), date)
+        if not reports:
+            return
         for report in reports:
             incidents.join(store, incident_id, report, actors.DESK)
-        if reports:
+        # A dismissed incident's tickets go on showing what is usual.
+        if self._known[incident_id].incident.state is not IncidentState.DISMISSED:
             recent.forget([report.id for report in reports])
-            self._learn(store, incident_id, date)
+        self._learn(store, incident_id, date)
 
 
 def _due(store: Store) -> list[Ticket]:
@@ -212,6 +212,6 @@ def _reports_like(store: Store, recent: RecentTickets, signature: Signature, dat
     """Returns the reports of the day before this date that match the signature and may join an incident."""
     in_the_day = (recent.dates >= (date - _DAY).timestamp()) & (recent.dates <= date.timestamp())
     places = np.flatnonzero(in_the_day & recent.is_report)
-    alike = places[signature.likeness(recent.vectors[places]) >= signature.threshold]
+    alike = places[signature.matches(recent.vectors[places])]
     tickets = [store.tickets.get(ticket_id) for ticket_id in recent.ids[alike].tolist()]
     return [ticket for ticket in tickets if incidents.may_be_swept_in(store, ticket)]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.groups import vectors
-from agents.groups.titles import first_request
 from agents.language.embeddings import Embed
 from agents.language.english import clauses, gist, is_request, specifics
 from tickets.store import Store
@@ -33,7 +32,7 @@ def first_reports(store: Store, incident_id: int) -> dict[int, str]:
     """Returns how the incident's first reports open, by ticket."""
     openings = {}
     for ticket in store.incidents.tickets(incident_id, _REPORTS_READ):
-        if request := first_request(store, ticket.id):
+        if request := store.messages.first_from_customer(ticket.id):
             openings[ticket.id] = vectors.opening(request)
     return openings
 

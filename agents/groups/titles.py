@@ -6,21 +6,12 @@ from collections.abc import Sequence
 from agents.language.english import gist
 from agents.language.words import sentences, terms
 from tickets.mail.reading import subjects
-from tickets.models import Mail
 from tickets.store import Store
 from tickets.store.incidents import Incident
 from tickets.util.text import one_line
 
-TICKETS_READ = 20
+TICKETS_READ = 12
 _LONGEST = 80
-
-
-def first_request(store: Store, ticket_id: int) -> Mail | None:
-    """Returns the customer's first message on the ticket, unless there is none or it was erased."""
-    for message in store.messages.conversation(ticket_id):
-        if message.from_customer:
-            return None if store.journal.erasure(ticket_id) else message
-    return None
 
 
 def title_of_incident(store: Store, incident: Incident) -> str:
@@ -32,10 +23,10 @@ def title_of_incident(store: Store, incident: Incident) -> str:
 
 
 def title_of_tickets(store: Store, ticket_ids: Sequence[int]) -> str:
-    requests = [first_request(store, ticket_id) for ticket_id in ticket_ids[:TICKETS_READ]]
+    requests = [store.messages.first_from_customer(ticket_id) for ticket_id in ticket_ids[:TICKETS_READ]]
     lines, texts = [], []
     for request in filter(None, requests):
-        subject, text = subjects.without_prefixes(request.subject), gist(request.text[:1000])
+        subject, text = subjects.without_prefixes(request.subject), gist(request.text[:500])
         lines += [subject] if terms(subject) else sentences(text)[:1]
         texts.append(f"{subject}\n{text}")
     return most_typical(lines, texts)

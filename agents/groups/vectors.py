@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.language.embeddings import Embed
 from agents.language.encoder import Floats
@@ -96,10 +97,18 @@ class Background:
         return unit(self.removed_from(group).sum(axis=0))
 
     def likeness(self, vectors: Floats, direction: Floats) -> Floats:
-        """Returns `removed_from(vectors) @ direction` for rows of length 1, without copying them."""
-        squares = 1 - 2 * (vectors @ self._mean) + self._mean @ self._mean
-        cosines: Floats = (vectors @ direction - self._mean @ direction) / np.sqrt(np.maximum(squares, 1e-6))
+        """Returns the cosine between the vector, or each row, and the direction."""
+        cosines: Floats = self.removed_from(vectors) @ direction
         return cosines
+
+    def are_alike(self, vectors: Floats, direction: Floats, threshold: float) -> NDArray[np.bool_]:
+        """Returns `likeness(...) >= threshold` for many rows of length 1, at one pass over most of them."""
+        # Not `@`, whose threads cost more than they save here.
+        along = np.einsum("ij,j->i", vectors, direction) - self._mean @ direction
+        shortest = 1 - np.linalg.norm(self._mean)
+        alike: NDArray[np.bool_] = along >= threshold * shortest
+        alike[alike] = self.likeness(vectors[alike], direction) >= threshold
+        return alike
 
 
 class Signature:
@@ -107,11 +116,19 @@ class Signature:
 
     def __init__(self, background: Background, reports: Floats) -> None:
         self._background = background
-        self._direction = background.direction_of(reports)
-        typical = float(np.median(self.likeness(reports)))
+        self.direction = background.direction_of(reports)
+        # Each report is compared with the others alone: a few would flatter a direction that they are part of.
+        own = background.removed_from(reports)
+        typical = float(np.median(np.einsum("ij,ij->i", own, unit(own.sum(axis=0) - own))))
         _, leeway, strictest = _THRESHOLDS[reports.shape[1]]
         # An incident whose reports all say the same takes in less of what is merely near it.
         self.threshold = max(background.alike, min(typical - leeway, strictest))
 
-    def likeness(self, vectors: Floats) -> Floats:
-        return self._background.likeness(vectors, self._direction)
+    def likeness(self, vector: Floats) -> float:
+        return float(self._background.likeness(vector, self.direction))
+
+    def matches(self, vectors: Floats) -> NDArray[np.bool_]:
+        return self._background.are_alike(vectors, self.direction, self.threshold)
+
+    def is_same_as(self, other: "Signature") -> bool:
+        return float(self.direction @ other.direction) >= _THRESHOLDS[len(self.direction)].strictest

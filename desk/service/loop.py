@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -53,6 +53,7 @@ async def serve(home: Home, *, once: bool) -> None:
             stack.push_async_callback(_close_together, fetchers)
             drafter = await stack.enter_async_context(Drafter(home, runner))
             mender = Mender(store, lambda: drafter.supervisor)
+            watch = stack.enter_context(closing(IncidentWatch(home, lambda: drafter.resources)))
             executor = Executor(home.path, home.config, store, runner)
             # In the order that a ticket passes through them.
             duties: list[Duty] = [
@@ -61,7 +62,7 @@ async def serve(home: Home, *, once: bool) -> None:
                 drafter.draft_due,
                 mender.check_files,
                 mender.check_connectors,
-                IncidentWatch(home, store, lambda: drafter.resources).notice_due,
+                watch.notice_due,
                 SuggestionKeeper(home, store, lambda: drafter.resources, once=once).suggest_due,
                 *(partial(executor.act_due, connector) for connector in ConnectorKind),
                 *(Acknowledger(home, store, inbox).acknowledge_due for inbox in inboxes),

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from math import ceil
 from statistics import median
@@ -79,7 +78,7 @@ def _in_business_hours(ticket: TicketFacts, hours: BusinessHours) -> TicketFacts
         return ticket
     opened = clock.from_epoch(ticket.created_at)
     waited = hours.between(opened, opened + timedelta(seconds=ticket.first_reply_seconds))
-    return replace(ticket, first_reply_seconds=waited.total_seconds())
+    return ticket._replace(first_reply_seconds=waited.total_seconds())
 
 
 def _span(store: Store, first: date, last: date, zone: tzinfo | None) -> Span:

@@ -51,20 +51,23 @@ def topics(store: Store, window: Span, days: dict[date, list[TicketFacts]]) -> T
 
 def unanswered(store: Store, window: Span) -> list[Question]:
     """Returns the groups of questions that an article would have answered, most asked first, then newest."""
-    asks = [ask for ask in window.open_asks(_CASES_READ) if _could_have_an_article(ask)]
+    asks = [ask for ask in window.open_asks(_CASES_READ) if not _only_thanks(ask.quote)]
     groups = sorted(_grouped(store, asks), key=lambda group: (-len({asks[at].ticket_id for at in group}), min(group)))
     found = []
-    for group in groups[:_SHOWN]:
+    for group in groups:
+        if is_vague(asks[group[0]].quote[:1000]):
+            continue  # No article answers "it does not work".
         typical = [asks[place] for place in group[: titles.TICKETS_READ]]
         text = titles.most_typical([ask.summary for ask in typical], [ask.quote[:1000] for ask in typical])
         tickets = list(dict.fromkeys(asks[place].ticket_id for place in sorted(group)))
         found.append(Question(one_line(text, 200), tickets))
+        if len(found) == _SHOWN:
+            break
     return found
 
 
-def _could_have_an_article(ask: OpenAsk) -> bool:
-    words = ask.quote[:_LONGEST_PLEASANTRY]
-    return words != ask.quote or not (is_thanks(words, words) or is_vague(words))
+def _only_thanks(words: str) -> bool:
+    return "?" not in words and len(words) <= _LONGEST_PLEASANTRY and is_thanks(words, words)
 
 
 def _grouped(store: Store, asks: list[OpenAsk]) -> list[list[int]]:

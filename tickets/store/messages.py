@@ -107,6 +107,17 @@ class Messages:
         wanted_by = {"last": self.last_of_format_5, "date": date and date.timestamp()}
         return [_message(row) for row in self._db.execute(_OF_FORMAT_5, wanted | wanted_by).fetchall()]
 
+    def first_from_customer(self, ticket_id: int) -> Mail | None:
+        """Returns the first message that a person sent on the ticket itself, of those that were not erased."""
+        rows = self._db.execute(
+            "SELECT data FROM messages JOIN content ON content.id = content_id"
+            " WHERE messages.ticket_id = ? AND direction = 'in'"
+            " AND json_extract(CAST(data AS TEXT), '$.automated') ISNULL"
+            " ORDER BY messages.id LIMIT 1",
+            (ticket_id,),
+        ).fetchall()
+        return Mail.model_validate_json(rows[0][0]) if rows else None
+
     def seq(self, message_id: int) -> int:
         """The event that wrote the message, which also holds its raw form and its files."""
         return int(self._db.execute("SELECT seq FROM messages WHERE id = ?", (message_id,)).fetchone()[0])

@@ -14,7 +14,8 @@ class Meta:
         return row[0] if row else None
 
     def set(self, key: str, value: str) -> None:
-        self._db.table("meta").upsert({"key": key, "value": value})
+        # Not `upsert`, which reads the table's schema on every call. Several cursors move with each ticket.
+        self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def delete(self, key: str) -> None:
         self._db.execute("DELETE FROM meta WHERE key = ?", (key,))

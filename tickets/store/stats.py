@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from tickets import actors
 from tickets.lifecycle import Status
@@ -39,8 +39,7 @@ class Usage:
     """Millionths of a US dollar; None if any call had no known price."""
 
 
-@dataclass(frozen=True)
-class TicketFacts:
+class TicketFacts(NamedTuple):
     """What became of a ticket that a customer opened."""
 
     id: int

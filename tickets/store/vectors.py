@@ -46,12 +46,7 @@ def queue_new_tickets(store: Store, now: datetime) -> None:
     if not has_unqueued(store):
         return
     with store.transaction():
-        (horizon,) = store.db.execute(
-            "SELECT max(max(created_at) - ?, min(created_at))"
-            " FROM (SELECT created_at FROM tickets ORDER BY created_at DESC LIMIT ?)",
-            (_PAST.total_seconds(), _MOST_PAST_TICKETS),
-        ).fetchone()
-        # The limit, because the rows of an export with no dates all have one date.
+        (newest,) = store.db.execute("SELECT max(created_at) FROM tickets").fetchone()
         store.db.execute(
             """
             INSERT OR IGNORE INTO ticket_vectors (ticket_id, created_at)
@@ -59,13 +54,13 @@ def queue_new_tickets(store: Store, now: datetime) -> None:
             WHERE id > :after AND (+status = 'new' OR claim > 0 AND updated_at >= :yesterday)
             UNION ALL SELECT * FROM (
                 SELECT id, created_at FROM tickets WHERE id > :after AND +created_at >= :horizon
-                ORDER BY id DESC LIMIT :most
+                ORDER BY +created_at DESC LIMIT :most
             )
             """,
             {
                 "after": _queued_through(store),
                 "yesterday": (now - timedelta(days=1)).timestamp(),
-                "horizon": horizon,
+                "horizon": newest - _PAST.total_seconds(),
                 "most": _MOST_PAST_TICKETS,
             },
         )
