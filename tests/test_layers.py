@@ -2,6 +2,8 @@ import ast
 import re
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,47 @@ def test_quick_commands_import_nothing_heavy(desk, arguments):
     loaded = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
     assert "click" in loaded
     assert loaded & {"anthropic", "onnxruntime", "numpy", "textual", "stripe", "mcp"} == set()
+
+
+# Lowest first: a folder or module imports only those before it.
+ORDER = {
+    "tickets": "util actors money quantities lifecycle models settings transitions events store mail operations audit "
+    "importers",
+    "agents": "workers settings language routing tools case checks actions groups engines suggestions supervisor "
+    "evaluation",
+    "desk": "config ownership reference home canned session approving stats views export demo setup service mcp doctor "
+    "tui cli __main__",
+}
+
+
+def imported_paths(path):
+    """The project's own modules that this one imports, each as the parts of its path."""
+    for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] in ORDER:
+            package = ROOT.joinpath(*node.module.split("."))
+            for alias in node.names:
+                is_module = (package / alias.name).is_dir() or (package / f"{alias.name}.py").exists()
+                target = package / alias.name if is_module else package
+                yield (target / "__init__" if target.is_dir() else target).relative_to(ROOT).parts
+
+
+def sibling_imports():
+    """For each folder, which of its entries imports which. An entry is a module, or a folder with all that it holds."""
+    found = defaultdict(lambda: defaultdict(set))
+    for path in SOURCES:
+        own = path.with_suffix("").parts
+        for other in imported_paths(path):
+            depth = next((depth for depth, (a, b) in enumerate(zip(own, other, strict=False)) if a != b), 0)
+            if depth:
+                found["/".join(own[:depth])][own[depth]].add(other[depth])
+    return found
+
+
+def test_folders_import_in_one_direction():
+    found = sibling_imports()
+    for package, names in ORDER.items():
+        order = names.split()
+        upwards = [(a, b) for a, used in found[package].items() for b in used if order.index(b) > order.index(a)]
+        assert upwards == [], package
+    for graph in found.values():
+        TopologicalSorter(graph).prepare()
