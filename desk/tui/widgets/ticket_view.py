@@ -88,8 +88,7 @@ class TicketView(VerticalScroll):
             style.BLANK if ticket.confidence is None else style.text(f"routed {ticket.confidence:.0%} sure", style.DIM)
         )
         self.checklist.show(panes.checklist(details, self._keys) or None, panes.checklist_title(details), sure)
-        searches = self._keys.hint("find_answer", "searches for another")
-        self.suggestions.show(suggestions.listed(details, self._keys) or None, "Suggestions", searches)
+        self.suggestions.show(suggestions.listed(details, self._keys) or None, "Suggestions")
         self.show_editor()
         if is_another:
             for scroller in (self, self.escalation, self.draft, self.checklist):
