@@ -45,6 +45,9 @@ class Reusable:
 def read(store: Store, message_id: int) -> PastReply | None:
     """Returns the reply, unless it is erased, automatic, answers no customer, or belongs to a sensitive ticket."""
     ticket = store.tickets.survivor(past_replies.ticket_of(store, message_id))
+    incident = store.incidents.of_ticket(ticket.id)
+    if incident and incident.reply:
+        return None  # What was true during an outage answers nobody later.
     return _at(store, ticket, store.messages.conversation(ticket.id), message_id)
 
 

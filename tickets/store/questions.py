@@ -26,13 +26,14 @@ _LEFT_OPEN = """
     ORDER BY {order} LIMIT :limit
 """
 
-# No article is wanted for spam, a sensitive ticket or an incident's, nor where a person found one to answer from.
+# No article is wanted for spam, a sensitive ticket or an incident's, nor where a person found or has since written one.
 _WANTS_AN_ARTICLE = """
     (SELECT status != 'parked' AND severity < 2 FROM tickets WHERE id = cases.ticket_id)
     AND NOT EXISTS (
         SELECT 1 FROM incident_tickets JOIN incidents ON incidents.id = incident_id
         WHERE incident_tickets.ticket_id = cases.ticket_id AND NOT is_removed AND state != 'dismissed'
     )
+    AND cases.ticket_id NOT IN (SELECT ticket_id FROM lessons WHERE approval_id ISNULL)
     AND NOT (
         NOT instr(data, CAST('"answered":true' AS BLOB)) AND EXISTS (
             SELECT 1 FROM approvals INDEXED BY approvals_by_ticket

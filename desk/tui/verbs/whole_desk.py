@@ -1,7 +1,9 @@
 """Verbs on the desk as a whole."""
 
 from agents.engines import outage
+from desk.stats.article_start import article_start
 from desk.tui.text import style
+from desk.tui.verbs.answering import write_article
 from desk.tui.verbs.registry import Group, on_desk
 from desk.tui.verbs.ui import UI
 from tickets.operations import pausing
@@ -15,7 +17,10 @@ async def overview(ui: UI) -> None:
     from desk.tui.screens.overview import OverviewScreen
 
     chosen = await ui.ask(OverviewScreen(await ui.session.read(figures, ui.session.config)))
-    if chosen and len(chosen.tickets) == 1:
+    if chosen and chosen.article_on:
+        start = await ui.session.read(article_start, chosen.article_on, chosen.tickets)
+        await write_article(ui, start.title, start.body, start.tickets)
+    elif chosen and len(chosen.tickets) == 1:
         ui.go_to(chosen.tickets[0])
     elif chosen:
         ui.search_for(f"tickets:{','.join(map(str, chosen.tickets))}")

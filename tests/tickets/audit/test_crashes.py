@@ -10,13 +10,14 @@ from collections import Counter
 import pytest
 
 from desk.home import Home
-from tests.support import audit
+from tests.support import audit, outage
 from tests.support.desk import Desk, eml
 from tests.support.killer import KILLED, Killer
 from tests.support.mail import SECRET, smtp_server
 from tests.support.messages_api import KEY, KEY_ENV, MessagesApi
 from tickets.audit.replay import whole_request
 from tickets.audit.verify import verify
+from tickets.operations import incidents
 
 QUICK = "[knowledge]\nsearch_model = false\n"
 TWO_MATTERS = "The checkout page crashed with an error, and now I have been charged twice."
@@ -113,6 +114,19 @@ def test_sending_by_smtp(killer, desk, tmp_path):
             endings.add((crashed.ticket().status, crashed.ticket().reason, len(server.received)))
             server.received.clear()
     assert endings == {("waiting", None, 1), ("escalated", "outcome_unknown", 0), ("escalated", "outcome_unknown", 1)}
+
+
+def test_answering_an_incident(killer, desk):
+    desk.configure(QUICK)
+    reports = [outage.report(desk, number) for number in range(2)]
+    outage.escalate_all(desk)
+    incidents.open_new(desk.store, reports, "sam")
+    reply = ("incident", "reply", 1, "--body-file", desk.write("reply.txt", "It is down."), "--yes")
+    for crashed in crashes(killer, desk, *reply, at_least=8, moments=one_side_of_each_write()):
+        assert killer.run(crashed.home, *reply) == 0
+        assert killer.run(crashed.home, "run", "--once") == 0
+        assert statuses(crashed) == {"waiting": 2}
+        assert [path.name.partition("-")[0] for path in crashed.outbox()] == ["1", "2"]
 
 
 def test_erasing(killer, desk):
