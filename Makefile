@@ -26,6 +26,7 @@ bench: .venv/ready
 	$(BIN)/python -m benchmarks.stats
 	$(BIN)/python -m benchmarks.noticing
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.organising
 
 bench-peers: .venv/ready .venv-peers/ready
 	$(BIN)/python -m benchmarks.peers .venv-peers/bin/python
