@@ -32,6 +32,7 @@ async def main(folder: Path) -> None:
             app.workbench.go_to(1)
             await pilot.pause(0.5)
             save(app, "review")
+            await pilot.resize_terminal(140, 26)
             await pilot.press("O")
             await app.input.drain()
             await pilot.pause(0.5)

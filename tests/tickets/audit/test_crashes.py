@@ -126,7 +126,7 @@ def test_answering_an_incident(killer, desk):
         assert killer.run(crashed.home, *reply) == 0
         assert killer.run(crashed.home, "run", "--once") == 0
         assert statuses(crashed) == {"waiting": 2}
-        assert [path.name.partition("-")[0] for path in crashed.outbox()] == ["1", "2"]
+        assert [int(path.name.partition("-")[0]) for path in crashed.outbox()] == [1, 2]
 
 
 def test_erasing(killer, desk):
