@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from agents.workers import load_workers
+from agents.workers import read_workers
 from desk.home import Home
 from desk.mcp.advice import Adviser
 from desk.views import ticket_json
@@ -101,7 +101,7 @@ def _add_advice(server: MCPServer, home: Home, adviser: Adviser) -> None:
         server.add_tool(_asking(adviser, workers), f"ask_{name}", description=description, annotations=_ADVISES)
 
     add("supervisor", "Has a customer's message routed to the right workers, and their answers reviewed.", [])
-    for name, worker in load_workers(home.path / "workers").items():
+    for name, worker in read_workers(home.path / "workers").workers.items():
         add(name, f"Gives a customer's message to the {name} worker, whose field is: {worker.description}", [name])
 
 

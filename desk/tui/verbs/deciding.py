@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from agents.workers import load_workers
+from agents.workers import read_workers
 from desk import approving
 from desk.tui.screens.dialogs import Choose, ChooseMany, Confirm, Prompt
 from desk.tui.text import style
@@ -133,7 +133,7 @@ async def reroute(ui: UI, details: TicketDetails) -> None:
     options = {
         name: style.line(name.ljust(12), "bold").truncate(max(12, len(name) + 1), pad=True)
         + style.line(worker.description, style.DIM)
-        for name, worker in load_workers(session.home.path / "workers").items()
+        for name, worker in read_workers(session.home.path / "workers").workers.items()
     }
     workers = await ui.ask(ChooseMany("Who should answer?", options, ticket.workers))
     if workers is not None:
