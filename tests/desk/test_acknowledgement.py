@@ -59,7 +59,20 @@ async def test_it_goes_once_to_the_sender_alone_and_answers_nothing(desk):
 
 
 @pytest.mark.parametrize(
-    "case", ["off", "machine", "spam", "imported", "sensitive", "reply-to", "approved", "paused", "late", "other inbox"]
+    "case",
+    [
+        "off",
+        "machine",
+        "spam",
+        "imported",
+        "sensitive",
+        "novel",
+        "reply-to",
+        "approved",
+        "paused",
+        "late",
+        "other inbox",
+    ],
 )
 async def test_who_gets_none(desk, case, monkeypatch):
     desk.configure("" if case == "off" else f'{ON}[inboxes.shop]\naddress = "shop@example.com"')
@@ -73,7 +86,7 @@ async def test_who_gets_none(desk, case, monkeypatch):
     if case == "late":
         later = clock.now() + timedelta(hours=2)
         monkeypatch.setattr(clock, "now", lambda: later)
-    work_on_all(desk, Reason.SENSITIVE if case == "sensitive" else None)
+    work_on_all(desk, Reason(case) if case in ("sensitive", "novel") else None)
     if case == "approved":
         review.approve(desk.store, 1, "kim")
     if case == "paused":

@@ -21,7 +21,15 @@ LATEST = timedelta(hours=1)
 _QUIET = timedelta(days=1)
 """An address gets one in this time, which ends a loop with a responder that carries no marks."""
 _RECENT_TICKETS = 200
-_NOT_FOR = (Reason.SENSITIVE, Reason.OVER_LIMIT, Reason.UNREADABLE, Reason.UNKNOWN_SENDER, Reason.TAKEN_OVER)
+_NOT_FOR = (
+    Reason.SENSITIVE,
+    Reason.OVER_LIMIT,
+    Reason.UNREADABLE,
+    Reason.UNKNOWN_SENDER,
+    Reason.TAKEN_OVER,
+    Reason.NOVEL,
+)
+"""Spam that the gate misses is escalated as novel, so that reason is among them."""
 
 
 def is_due(store: Store, ticket: Ticket) -> bool:
