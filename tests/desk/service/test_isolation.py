@@ -58,7 +58,7 @@ async def test_a_reply_leaves_while_ticket_work_blocks_its_loop_and_forty_thread
 
 async def test_alerts_that_were_due_at_a_stop_are_raised_after_it_and_none_twice(desk, tmp_path):
     log = tmp_path / "alerts"
-    desk.configure(f"""on_escalation = ["sh", "-c", 'echo $DESK_TICKET >> {log}; sleep 0.2']""")
+    desk.configure(f"""on_escalation = ["sh", "-c", 'echo $DESK_TICKET:$DESK_REASON >> {log}; sleep 0.2']""")
     async with serving(desk):
         await eventually(lambda: desk.store.meta.get("alerted_through"))
         for number in range(5):
@@ -66,4 +66,6 @@ async def test_alerts_that_were_due_at_a_stop_are_raised_after_it_and_none_twice
         await eventually(log.exists)
     await desk.run()
 
-    assert log.read_text().split() == ["1", "2", "3", "4", "5"]
+    # Five like mails may also raise an alert for an incident.
+    alerts = [alert for alert in log.read_text().split() if not alert.endswith(":incident")]
+    assert alerts == [f"{number}:novel" for number in range(1, 6)]
