@@ -71,7 +71,8 @@ def prepare(
         reached[ticket.customer] = ticket.id
         still_open = []
         if ticket.status not in _ANSWERED:
-            still_open = _still_open(store, ticket, Coverage(embed, reports, incident.reply or text, ticket.id))
+            coverage = Coverage(embed, reports, incident.reply or text, ticket.id, config.desk.name)
+            still_open = _still_open(store, ticket, coverage)
             if ticket.id in told and not still_open:
                 still_open = ["What kept it open after the first reply."]
         mailing.letters.append(Letter(ticket, letter_for(config, ticket, mailing.text), still_open))

@@ -7,6 +7,7 @@ import numpy as np
 from agents.groups import vectors
 from agents.language.embeddings import Embed
 from agents.language.english import clauses, gist, is_request, specifics
+from agents.language.words import words
 from tickets.store import Store
 
 _REPORTS_READ = 12
@@ -40,19 +41,22 @@ def first_reports(store: Store, incident_id: int) -> dict[int, str]:
 class Coverage:
     """What an incident's reply covers for one ticket. It embeds, so it blocks."""
 
-    def __init__(self, embed: Embed | None, reports: dict[int, str], reply: str, ticket_id: int) -> None:
+    def __init__(self, embed: Embed | None, reports: dict[int, str], reply: str, ticket_id: int, team: str) -> None:
         self._embed = embed
+        self._our_name = set(words(team))
         # Not the ticket's own report, which would vouch for everything in it.
         others = [opening for reporter, opening in reports.items() if reporter != ticket_id]
         self._incident = vectors.unit(np.sum([vectors.vector_of(embed, text) for text in [*others, reply]], axis=0))
 
-    def _likeness(self, words: str) -> float:
-        return float(vectors.vector_of(self._embed, words) @ self._incident)
+    def _likeness(self, text: str) -> float:
+        return float(vectors.vector_of(self._embed, text) @ self._incident)
 
-    def covers(self, words: str) -> bool:
-        if not specifics(words) or self._likeness(words) >= _ABOUT_IT[len(self._incident)]:
+    def covers(self, text: str) -> bool:
+        if not specifics(text) or self._likeness(text) >= _ABOUT_IT[len(self._incident)]:
             return True
-        vector = vectors.vector_of(self._embed, words)
+        # The model does not know that the team's name, as in "Is Acme down?", means the service.
+        plain = " ".join(word for word in text.split() if self._our_name.isdisjoint(words(word)))
+        vector = vectors.vector_of(self._embed, plain)
         return any(vector @ vectors.vector_of(self._embed, usual) >= _ABOUT_ANY for usual in _ABOUT_ANY_INCIDENT)
 
     def left_open(self, request: str, planned: Sequence[str]) -> list[str]:

@@ -102,7 +102,7 @@ class IncidentStep:
         self, case: Case, state: WorkState, incident: Incident, reports: dict[int, str]
     ) -> tuple[list[str], bool]:
         """Returns what else the customer asks, and whether a procedure with an action matches."""
-        coverage = Coverage(self.resources.embed, reports, incident.reply, case.ticket.id)
+        coverage = Coverage(self.resources.embed, reports, incident.reply, case.ticket.id, self.config.desk.name)
         procedure = self.resources.procedures.best_match(case.request)
         left_open = coverage.left_open(case.request, [ask.quote for ask in state.plan.asks])
         return left_open, bool(procedure and procedure.action)

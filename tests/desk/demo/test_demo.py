@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from agents.groups.mailing import prepare
 from desk import demo
 from desk.home import Home
 from desk.service.loop import serve
@@ -74,3 +75,8 @@ def test_each_common_escalation_is_there_and_nothing_is_stuck_or_sent(sample):
 def test_the_outage_is_noticed_and_nothing_else_is(sample):
     (incident,) = sample.json("incident", "list")
     assert incident["tickets"] == sorted(report.id for report in search.find(sample.store, "", 10))
+
+
+def test_only_the_report_with_a_second_ask_would_stay_open(sample):
+    mailing = prepare(sample.store, sample.config, 1, "sam", "We are on it.", resolves=False)
+    assert [letter.ticket.customer_name for letter in mailing.letters if letter.still_open] == ["Jonas Keller"]

@@ -122,7 +122,7 @@ def test_answering_an_incident(killer, desk):
     outage.escalate_all(desk)
     incidents.open_new(desk.store, reports, "sam")
     reply = ("incident", "reply", 1, "--body-file", desk.write("reply.txt", "It is down."), "--yes")
-    for crashed in crashes(killer, desk, *reply, at_least=8, moments=one_side_of_each_write()):
+    for crashed in crashes(killer, desk, *reply, at_least=8, moments=itertools.count(1, 5)):
         assert killer.run(crashed.home, *reply) == 0
         assert killer.run(crashed.home, "run", "--once") == 0
         assert statuses(crashed) == {"waiting": 2}
