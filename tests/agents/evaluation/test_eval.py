@@ -182,5 +182,5 @@ def test_a_model_that_is_down_is_a_failure_and_not_a_finding(stocked, monkeypatc
         api.attach(stocked, monkeypatch)
         api.down = error(401)
         done = run(stocked, "--history", 1)
-    assert "This will likely take 3 model calls" in done.stderr
+    assert "This will likely take 4 model calls" in done.stderr
     assert str(done.exception).startswith("1 ticket could not be judged")
