@@ -4,6 +4,8 @@ The nearest past question is often a one-off. So the nearest twenty vote: a repl
 were given much the same answer.
 """
 
+import logging
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,10 @@ from agents.suggestions import past_reply
 from agents.tools.help_centre.bm25 import term_codes
 from agents.tools.help_centre.search import question_in
 from tickets.store import Store, past_replies
+from tickets.store.faults import DATABASE_FAULTS
 from tickets.store.past_replies import Row
+
+log = logging.getLogger(__name__)
 
 _DIMENSIONS = 384
 # Vectors are stored as bytes: a unit vector's numbers, times this, fit with little lost.
@@ -51,16 +56,31 @@ def index(store: Store, embed: Embed | None, limit: int) -> int:
     past_replies.enqueue(store)
     rows, useless = [], []
     for message_id in past_replies.unread(store, limit):
-        if (found := past_reply.read(store, message_id)) is None:
+        try:
+            row = _row(store, embed, message_id)
+        except DATABASE_FAULTS:
+            raise
+        except Exception as error:
+            # One reply must not end the service, as it would again at every start.
+            log.error("Message %d is left out of the past replies: %s.", message_id, type(error).__name__)
+            row = None
+        if row:
+            rows.append(row)
+        else:
             useless.append(message_id)
-            continue
-        question = question_in(found.question)[:_QUESTION_CHARACTERS]
-        reply = past_reply.body_of(found.message.text)[:_REPLY_CHARACTERS]
-        vectors = _packed(embed, question), _packed(embed, reply)
-        rows.append(Row(*vectors, _terms(question).tobytes(), _terms(reply).tobytes(), message_id))
     if rows or useless:
         past_replies.save(store, rows, useless)
     return len(rows) + len(useless)
+
+
+def _row(store: Store, embed: Embed | None, message_id: int) -> Row | None:
+    found = past_reply.read(store, message_id)
+    if found is None:
+        return None
+    question = question_in(found.question)[:_QUESTION_CHARACTERS]
+    reply = past_reply.body_of(found.message.text)[:_REPLY_CHARACTERS]
+    vectors = _packed(embed, question), _packed(embed, reply)
+    return Row(*vectors, _terms(question).tobytes(), _terms(reply).tobytes(), message_id)
 
 
 class _Block:

@@ -6,11 +6,11 @@ import numpy as np
 
 from agents.language.embeddings import Embed
 from agents.language.words import overlap
-from agents.tools.help_centre.search import question_in
+from agents.tools.help_centre.search import question_in, was_sent
 from agents.tools.help_centre.signs import Example
 from tickets import actors
-from tickets.mail.conversation import open_request
-from tickets.models import Approval, Draft, EvidenceKind
+from tickets.mail.conversation import open_request, own_words
+from tickets.models import Approval, Draft, EvidenceKind, Message, StoredDraft
 from tickets.store import Store, lessons
 
 _BATCH = 50
@@ -35,22 +35,37 @@ def _note(store: Store, approval: Approval) -> None:
     if not drafts or drafts[-1].version != approval.version or not any(draft.sources for draft in drafts):
         return
     conversation = store.messages.conversation(approval.ticket_id)
-    request = open_request([message for message in conversation if message.id <= approval.message_id])
-    approved = drafts[-1]
-    judged: set[str] = set()
+    request = _request([message for message in conversation if message.id <= approval.message_id])
+    questions: dict[str, str] = {}
     for draft in drafts:
-        for source, question in _questions_by_source(draft, request).items():
-            if source not in judged:
-                # An edit keeps the draft's sources whatever it does to the text, so the text decides.
-                is_right = source in approved.sources and _survives(draft, approved)
-                lessons.add(store, approval.ticket_id, approval.id, question_in(question), source, is_right=is_right)
-                judged.add(source)
+        questions = _questions_by_source(draft, request) | questions
+    for source, question in questions.items():
+        is_right = any(_survives(source, draft, drafts[-1]) for draft in drafts)
+        lessons.add(store, approval.ticket_id, approval.id, question_in(question), source, is_right=is_right)
 
 
-def _survives(citing: Draft, approved: Draft) -> bool:
-    """Returns whether the approved reply still says what was drafted from an article."""
-    drafted = _body(citing.text)
-    return max(overlap(drafted, approved.text), overlap(_body(approved.text), drafted)) >= _KEPT
+def _request(conversation: list[Message]) -> str:
+    """Returns what a reply answered. Alone, a follow-up such as "It still happens" would go with any mail like it."""
+    request = open_request(conversation)
+    earlier = [question_in(said) for said in own_words(conversation).values() if said not in request]
+    return "\n\n".join([question_in(request), *earlier]) if earlier else request
+
+
+def _survives(source: str, draft: StoredDraft, approved: Draft) -> bool:
+    """Returns whether the approved reply still says what this draft took from the article.
+
+    An edit keeps a draft's sources whatever it does to the text, so the text decides.
+    """
+    cited = {name for item in draft.checklist for name in item.evidence}
+    passages = [each.text for each in draft.evidence if each.source == source and each.id in cited]
+    if quoted := [passage for passage in passages if was_sent(passage, [draft.text])]:
+        return any(_is_kept(passage, approved) for passage in quoted)
+    is_reworded_by_a_model = bool(passages) and not actors.is_person(draft.author)
+    return is_reworded_by_a_model and source in approved.sources and _is_kept(_body(draft.text), approved)
+
+
+def _is_kept(text: str, approved: Draft) -> bool:
+    return max(overlap(text, approved.text), overlap(_body(approved.text), text)) >= _KEPT
 
 
 def _body(letter: str) -> str:

@@ -1,5 +1,7 @@
 """Works out the suggestions of the tickets that wait for a person."""
 
+import logging
+
 from agents.language.embeddings import Embed
 from agents.suggestions import history, past_reply
 from agents.suggestions.history import History
@@ -9,7 +11,10 @@ from tickets.mail.conversation import open_request, own_words
 from tickets.models import Evidence, EvidenceKind, Ticket
 from tickets.settings import DeskSettings
 from tickets.store import Store, past_replies, suggestions
+from tickets.store.faults import DATABASE_FAULTS
 from tickets.store.suggestions import Offered
+
+log = logging.getLogger(__name__)
 
 _TICKETS_AT_ONCE, _REPLIES_AT_ONCE = 8, 32
 
@@ -38,16 +43,28 @@ class Suggester:
         when the history has doubled.
         """
         self._history.refresh(store)
-        size = "indexing" if is_indexing else len(self._history).bit_length()
-        basis = f"{self._help_centre.digest} {size}"
-        due = suggestions.outdated(store, None if is_indexing else basis, _TICKETS_AT_ONCE)
+        digest = self._help_centre.digest
+        basis = f"{digest} {'indexing' if is_indexing else len(self._history).bit_length()}"
+        # Even during a backlog, an article that was made internal or deleted must stop being offered.
+        due = suggestions.outdated(store, f"{digest} *" if is_indexing else basis, _TICKETS_AT_ONCE)
         tickets = [store.tickets.get(ticket_id) for ticket_id in due]
-        offers = [self.find(store, ticket) for ticket in tickets]
+        offers = [self._find_or_nothing(store, ticket) for ticket in tickets]
         if tickets:
             with store.transaction():
                 for ticket, offered in zip(tickets, offers, strict=True):
                     suggestions.put(store, ticket, basis, offered)
         return len(tickets)
+
+    def _find_or_nothing(self, store: Store, ticket: Ticket) -> Offered:
+        """One ticket must not end the service, as it would again at every start."""
+        try:
+            return self.find(store, ticket)
+        except DATABASE_FAULTS:
+            raise
+        except Exception as error:
+            # Only the kind: an error's text may quote the mail, and a log is out of an erasure's reach.
+            log.error("Ticket %d gets no suggestions: the search failed with %s.", ticket.id, type(error).__name__)
+            return Offered([], [])
 
     def find(self, store: Store, ticket: Ticket) -> Offered:
         conversation = store.messages.conversation(ticket.id)

@@ -14,6 +14,9 @@ class StoreFault(DeskError):
     """The database cannot be read or written. What was committed before is intact."""
 
 
+DATABASE_FAULTS = (StoreFault, sqlite3.Error)
+"""What code that skips one bad item must let through, since every item would meet it."""
+
 _DAMAGED = "{path} is damaged; restore it from a backup."
 _ADVICE = {
     "disk is full": "The disk that holds {path} is full; free some space and try again.",

@@ -19,11 +19,14 @@ class Offered:
     """Message ids."""
 
 
-def outdated(store: Store, basis: str | None, limit: int) -> list[int]:
-    """Returns the tickets that lack suggestions for their last message, or else those made on another `basis`."""
+def outdated(store: Store, basis: str, limit: int) -> list[int]:
+    """Returns the tickets that lack suggestions for their last message, or else those made on another `basis`.
+
+    A `*` in `basis` stands for anything.
+    """
     rows = store.db.execute(_OUTDATED.format("message_id IS NOT last_message_id"), (limit,)).fetchall()
-    if not rows and basis:
-        rows = store.db.execute(_OUTDATED.format("basis != ?"), (basis, limit)).fetchall()
+    if not rows:
+        rows = store.db.execute(_OUTDATED.format("basis NOT GLOB ?"), (basis, limit)).fetchall()
     return [ticket_id for (ticket_id,) in rows]
 
 
