@@ -169,7 +169,8 @@ class Noticer:
         burst = earlier[bursts.burst(recent.dates[earlier], is_alike[earlier], recent.is_report[earlier])]
         if not len(burst):
             return
-        signature = Signature(background, recent.vectors[burst])
+        # Ordinary tickets on a nearby subject are counted in a burst, and must not help to define it.
+        signature = Signature(background, background.core_of(recent.vectors[burst]))
         reports = _reports_like(store, recent, signature, date)
         for candidate in known:
             # The same thing in other words is not a second incident.

@@ -96,6 +96,11 @@ class Background:
         """Returns the direction that the rows share."""
         return unit(self.removed_from(group).sum(axis=0))
 
+    def core_of(self, group: Floats) -> Floats:
+        """Returns the more typical half of the rows, and at least three."""
+        typicality = self.likeness(group, self.direction_of(group))
+        return group[np.argsort(-typicality)[: max(len(group) // 2, 3)]]
+
     def likeness(self, vectors: Floats, direction: Floats) -> Floats:
         """Returns the cosine between the vector, or each row, and the direction."""
         cosines: Floats = self.removed_from(vectors) @ direction

@@ -1,9 +1,13 @@
 """The sample company. It is data only, and takes the same way in as anyone's."""
 
 import csv
+import mailbox
 import shutil
+from contextlib import closing
 from datetime import timedelta
+from email.utils import format_datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from desk.home import Home
 from tickets.importers.run import import_paths
@@ -27,8 +31,19 @@ def create(home: Home, group: str | None = None) -> None:
             files.write_whole(target, source.read_bytes())
     with home.open() as store:
         settings = Home(home.path).config.desk
-        import_paths(store, settings, [MAIL])
+        _import_mail(store, settings)
         _receive_outage(store, settings)
+
+
+def _import_mail(store: Store, settings: DeskSettings) -> None:
+    """Imports the mailbox, dated over the hours before the outage."""
+    with TemporaryDirectory() as folder:
+        dated = Path(folder) / "inbox.mbox"
+        with closing(mailbox.mbox(shutil.copyfile(MAIL / dated.name, dated))) as box:
+            for number, message in box.items():
+                message["Date"] = format_datetime(clock.now() - timedelta(hours=4) + number * timedelta(minutes=3))
+                box[number] = message
+        import_paths(store, settings, [dated])
 
 
 def _receive_outage(store: Store, settings: DeskSettings) -> None:
