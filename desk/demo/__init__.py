@@ -25,9 +25,11 @@ OUTAGE = Path(__file__).parent / "outage.csv"
 
 def create(home: Home, group: str | None = None) -> None:
     home.create((COMPANY / "desk.toml").read_text("utf-8"), group)
-    for source in COMPANY.glob("*/*"):
+    for source in sorted(COMPANY.glob("*/**/*")):
         target = home.path / source.relative_to(COMPANY)
-        if not target.exists():
+        if source.is_dir():
+            files.make_folder(target)
+        elif not target.exists():
             files.write_whole(target, source.read_bytes())
     with home.open() as store:
         settings = Home(home.path).config.desk

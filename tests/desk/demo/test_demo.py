@@ -80,3 +80,11 @@ def test_the_outage_is_noticed_and_nothing_else_is(sample):
 def test_only_the_report_with_a_second_ask_would_stay_open(sample):
     mailing = prepare(sample.store, sample.config, 1, "sam", "We are on it.", resolves=False)
     assert [letter.ticket.customer_name for letter in mailing.letters if letter.still_open] == ["Jonas Keller"]
+
+
+def test_it_shows_a_guess_a_reply_to_pick_and_a_saved_answer(sample):
+    drafts = [sample.draft(each.id) for each in search.find(sample.store, "status:review", 100)]
+    assert any(warning.startswith("A guess") for draft in drafts for warning in draft.warnings)
+    assert sample.draft(ticket(sample, "from:nadia@stillwater").id).sources == ["saved/can-i-sell-gift-vouchers.md"]
+    shown = sample.json("show", ticket(sample, '"card reader" status:escalated').id)
+    assert "Reader not found" in [suggestion["title"] for suggestion in shown["suggestions"]]
