@@ -18,7 +18,7 @@ from tickets.models import Model
 
 __all__ = ["LONGEST", "NO_TEXT", "SUFFIXES", "VERSION", "Article", "Passage", "read_article"]
 
-VERSION = 5
+VERSION = 6
 """Raise it with any change to what `read_article` returns: articles are then indexed again."""
 SUFFIXES = (".md", ".mdx", ".markdown", ".html", ".htm")
 LONGEST = 2_000_000
@@ -70,7 +70,8 @@ class Article(Model):
         from_root = urljoin(base, quote(self.slug))
         if self.slug.startswith("/") and from_root.startswith(base) and base != urljoin(base, "/"):
             return from_root
-        path = PurePosixPath(source)
+        # Jekyll serves a collection, such as _docs/, without its underscore.
+        path = PurePosixPath(re.sub(r"^_(?=[^/]+/)", "", source))
         if self.slug.startswith("/"):
             slug = self.slug.lstrip("/")
         elif self.slug:
@@ -102,6 +103,9 @@ def read_article(source: str, text: str, folder: Path | None = None) -> Article:
         title, body = _title(includes.with_variables(value(settings, "title"), {}), blocks(page))
     except RecursionError:
         return Article(title=name, passages=[], left_out="its markup is nested too deeply")
+    except Exception as error:
+        # One bad file must not end the service, as it would again at every start.
+        return Article(title=name, passages=[], left_out=f"its markup cannot be read ({type(error).__name__})")
     found = passages(body)
     left_out = _why_unpublished(path, settings, title) or _why_no_answer(path, settings, body, found)
     permalink = value(settings, "permalink")

@@ -78,6 +78,7 @@ def _holds_blocks(tag: Tag) -> bool:
 
 def _is_unseen(tag: Tag) -> bool:
     is_hidden = tag.has_attr("hidden") or "display:none" in str(tag.get("style", "")).replace(" ", "")
+    is_hidden = is_hidden or tag.has_attr("v-if")
     return tag.name in _UNSEEN or (is_hidden and tag.get("role") not in ("tabpanel", "region"))
 
 
@@ -212,7 +213,10 @@ def _cells(table: Tag) -> list[list[str]]:
             text = " ".join(_joined(blocks(cell), " ").split()).removesuffix(":")
             for covered in grid[number : number + _span(cell, "rowspan")]:
                 covered.update(dict.fromkeys(range(column, column + _span(cell, "colspan")), text))
-    return [[row.get(column, "") for column in range(max(row) + 1)] for row in grid if row]
+    # GitBook keeps a hidden column's cells in the file.
+    hidden = {column for column, cell in enumerate(rows[0]("th") if rows else []) if cell.has_attr("data-hidden")}
+    shown = ([row.get(column, "") for column in range(max(row) + 1) if column not in hidden] for row in grid if row)
+    return [cells for cells in shown if cells]
 
 
 def _span(cell: Tag, name: str) -> int:

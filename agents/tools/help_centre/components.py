@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from textwrap import dedent, indent
 
-_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
-_TAG = re.compile(rf"""<(/?)([A-Za-z][\w.-]*+|(?=>))((?:\s(?:"[^"]*"|'[^']*'|{_BRACES}|[^<>"'{{}}])*?)?)(/?)>""")
-_ATTRIBUTE = re.compile(rf"""([\w-]+)\s*=\s*(?:\{{?"([^"]*)"|\{{?'([^']*)'|{_BRACES}|([^\s"']+))""")
+BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
+_TAG = re.compile(rf"""<(/?)([A-Za-z][\w.-]*+|(?=>))((?:\s(?:"[^"]*"|'[^']*'|{BRACES}|[^<>"'{{}}])*?)?)(/?)>""")
+_ATTRIBUTE = re.compile(rf"""([\w-]+)\s*=\s*(?:\{{?"([^"]*)"|\{{?'([^']*)'|{BRACES}|([^\s"']+))""")
 
 _HTML_LAYOUT = frozenset({"article", "aside", "center", "details", "div", "figure", "main", "section", "summary"})
 _HTML = _HTML_LAYOUT | frozenset(
@@ -48,7 +48,8 @@ class _Element:
 def attributes(text: str) -> dict[str, str]:
     """Returns a tag's attributes, without those that are JavaScript."""
     found = {name.lower(): "".join(values) for name, *values in _ATTRIBUTE.findall(text)}
-    return found | {"hidden": ""} if "hidden" in _ATTRIBUTE.sub("", text).split() else found
+    without_a_value = {"hidden", "data-hidden"}.intersection(_ATTRIBUTE.sub("", text).split())
+    return found | dict.fromkeys(without_a_value, "")
 
 
 def without_components(text: str) -> str:
@@ -101,7 +102,8 @@ def _close(stack: list[_Element]) -> str:
     if element.margin is None and "|" in "".join(parent.parts[-1:]).rpartition("\n")[2]:
         is_block = False
     is_hidden = "hidden" in element.attributes or "display:none" in element.attribute("style").replace(" ", "")
-    if element.kind in _UNSEEN or is_hidden or element.attribute("for") == "agents":
+    is_for_some = element.attribute("for") == "agents" or "v-if" in element.attributes
+    if element.kind in _UNSEEN or is_hidden or is_for_some:
         return element.name
     if not inner.strip() and element.kind in _CALL_OUTS:
         inner = element.attribute("text", "content", "message")

@@ -29,7 +29,7 @@ def parse(text: str, *, is_toml: bool) -> Settings:
     """Returns the settings in YAML or TOML. YAML's values stay text, so that a title such as "No" is kept."""
     try:
         settings = tomllib.loads(text) if is_toml else yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError):
+    except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
         # A stray colon in the title must not make an internal article public, so each line is read by itself.
         return {name: value.partition(" #")[0] for name, value in _SETTING.findall(text)}
     return settings if isinstance(settings, dict) else {}
@@ -44,7 +44,8 @@ def value(settings: Settings, *names: str) -> str:
                 {str(key).lower(): inner for key, inner in found.items()}.get(step) if isinstance(found, dict) else None
             )
         if isinstance(found, str | int | float) and str(found).strip():
-            return " ".join(str(found).split())
+            # JSON's way to write an emoji, as two escapes, reaches us from YAML as two halves.
+            return " ".join(str(found).encode("utf-16", "surrogatepass").decode("utf-16", "replace").split())
     return ""
 
 
@@ -52,6 +53,8 @@ def is_internal(source: str, settings: Settings) -> bool:
     """Whether the file at this path under knowledge/ is for staff alone."""
     in_folder = any(folder.lower().strip("_") == "internal" for folder in source.split("/")[:-1])
     is_marked = is_on(settings, "internal", "private", "hidden", "unlisted", "params.internal")
+    # Mintlify shows such a page only to those who sign in and belong to one of its groups.
+    is_marked = is_marked or (source.endswith(".mdx") and bool(settings.get("groups")))
     audience = value(settings, "visibility", "audience", "access").lower()
     return (
         in_folder or is_marked or is_off(settings, "public") or audience in ("internal", "private", "staff", "agents")

@@ -19,6 +19,8 @@ INCLUDE = re.compile(
     re.M,
 )
 _IMPORTED = re.compile(r"""^import +(\w+) +from +["']([^"'\n]+\.mdx?)["']""", re.M)
+_IMPORTED_NAMES = re.compile(r"""^import +\{([\w\s,]*)\} *from +["']([^"'\n]+\.mdx?)["']""", re.M)
+_CAPTURED = re.compile(r"\{%-? *capture +(\w+) *-?%\}((?:(?!\{%-? *(?:end)?capture).)*)", re.S)
 _DEFINED = re.compile(r"""(?:^export +const|\{%-? *(?:assign|set)) +(\w+) *= *(?:["']([^"'\n]*)["']|(\d+\b))""", re.M)
 _VARIABLE = re.compile(
     r"""\{\{-? *(?P<name>[$.]?[A-Za-z_][\w.-]*|["'][^"'{}\n]*["']) *(?P<filter>\|[^{}\n]*)?-?\}\}"""
@@ -33,6 +35,10 @@ _SITE_FILES = ("_config.yml", "mkdocs.yml", "hugo.toml", "hugo.yaml", "config.to
 # Files that include each other would otherwise never end.
 _MOST_INCLUDES = 100
 _LARGEST = 200_000
+
+
+def _definitions(text: str) -> Settings:
+    return {name: words or number for name, words, number in _DEFINED.findall(text)}
 
 
 class Includes:
@@ -60,7 +66,7 @@ class Includes:
         given: Settings = attributes(tag["arguments"] or tag["props"] or "")
         # Jekyll's themes pass a call-out's words to a template that is only their frame.
         if words := value(given, "content", "text"):
-            return words, {}
+            return dict(_CAPTURED.findall(tag.string)).get(words, words).strip(), {}
         self._left -= 1
         found = self._find(name) if self._left >= 0 else None
         if found is None:
@@ -69,8 +75,19 @@ class Includes:
         return front_matter.split(found)[1].strip("\n"), given
 
     def with_variables(self, text: str, given: Settings) -> str:
-        defined = {name: words or number for name, words, number in _DEFINED.findall(text)}
+        defined = self._imported_values(text) | _definitions(text)
         return _VARIABLE.sub(lambda variable: self._variable(variable, defined | given), text)
+
+    def _imported_values(self, text: str) -> Settings:
+        """Returns the variables that MDX imports from a snippet. One that is not found stands as its name."""
+        values: Settings = {}
+        for names, file in _IMPORTED_NAMES.findall(text):
+            exported = _definitions(self._find(file) or "")
+            for name in re.findall(r"\w+", names):
+                if name not in exported and f"{{{name}}}" in text:
+                    self.missing.append(name)
+                values[name] = exported.get(name, f"[{name}]")
+        return values
 
     def _variable(self, variable: re.Match[str], defined: Settings) -> str:
         written = next(filter(None, variable.group("name", "param", "data", "expression", "gitbook")))

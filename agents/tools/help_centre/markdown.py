@@ -24,6 +24,7 @@ _HIGHLIGHTED = (
 )
 _CODE = re.compile("|".join([_FENCED, _INLINE, _VERBATIM, _HIGHLIGHTED]), re.M)
 _RAW_TAG = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}\n?")
+_LINE_MARK = re.compile(r" *(?://|#|<!--) *\[!code [^\]\n]*\](?: *-->)?")
 _CAPTION = re.compile(r'\[([^\]]+)\]|\btitle="([^"]+)"')
 _CONTAINER = re.compile(r"^(?:<(?:[A-Z][a-z]|div|details|table|[ou]l)|!!! |\?\?\?|=== |:::|\{\{[<%]|\{%)", re.M)
 _HTML_GRID = re.compile(r"^<(table|ol|ul)\b.*?(?:^</\1>|</\1>\n\n|\Z)", re.M | re.S)
@@ -93,7 +94,8 @@ class _CodeSamples:
         return f"{code['margin']}{label}{self._listing(block)}\n"
 
     def _listing(self, code: str) -> str:
-        return self._marker(f"<pre>{html.escape(dedent(_RAW_TAG.sub('', code)))}</pre>")
+        plain = _LINE_MARK.sub("", _RAW_TAG.sub("", code))
+        return self._marker(f"<pre>{html.escape(dedent(plain))}</pre>")
 
     def _marker(self, sample: str) -> str:
         self._samples.append(sample)

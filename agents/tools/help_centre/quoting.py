@@ -80,7 +80,9 @@ def quote(source: str, article: Article, numbers: list[int], article_url: str) -
     left_out = [passage for number, passage in enumerate(article.passages) if number not in numbers]
     if not link and not article.internal and any(passage.heading == best.heading for passage in left_out):
         link = f"“{article.title}”, in our help centre"
-    blank = re.search(r"\[[^\]\n]+\]", "".join(texts)) if article.missing else None
+    # A saved reply, which has no page, may still have a placeholder for its first customer's details.
+    may_have_blanks = article.missing or not article.has_page
+    blank = re.search(r"\[[^\]\n]+\]", "".join(texts)) if may_have_blanks else None
     return Evidence(
         id=passage_id(source, numbers[0]),
         kind=EvidenceKind.INTERNAL if article.internal else EvidenceKind.ARTICLE,
@@ -95,7 +97,7 @@ def quote(source: str, article: Article, numbers: list[int], article_url: str) -
 def warnings(quoted: Evidence) -> list[str]:
     """Returns what a person must mend before this passage is sent."""
     blank = quoted.fields.get(_BLANK)
-    return [f"Fill in {blank}: {quoted.source} takes it from a variable that was not found."] if blank else []
+    return [f"Fill in {blank}: {quoted.source} has no value for it."] if blank else []
 
 
 def _under_heading(passage: Passage) -> str:

@@ -7,7 +7,7 @@ warning reads.
 import html
 import re
 
-from agents.tools.help_centre.components import NOT_SHOWN, attributes
+from agents.tools.help_centre.components import BRACES, NOT_SHOWN, attributes
 from agents.tools.help_centre.front_matter import value
 
 _COMMENT = re.compile(
@@ -23,14 +23,22 @@ _SHORTCODE = re.compile(r"\{\{[<%]-?\s*(/?)\s*([\w./-]+)((?:(?!\{\{).)*?)(/?)\s*
 _LIQUID = re.compile(r"\{%-?\s*(end)?([\w@/#-]*)((?:(?!\{%).)*?)(/?)-?%\}", re.S)
 _OTHERWISE = re.compile(r"\{%-?\s*(?:else|elsif|elif)\b(?:(?!\{%-?\s*(?:end)?(?:if|unless)).)*", re.S)
 _CLOSING = re.compile(r"\{(?:%|\{[<%])-?\s*(?:end|/ ?)([\w./-]*\w)")
-_NEVER_TRUE = re.compile(r"\{%-?\s*if false\b.*?(?:\{%-?\s*(?:endif|else)\s*-?%\}|\Z)", re.S)
+# What the public site does not show to everyone: GitBook's content for some visitors, and Jekyll's for a preview.
+_NOT_PUBLIC = re.compile(
+    r"""\{%-?\s*(?:if (?:false\b|\(*visitor\.|jekyll\.environment *(?:!= *["']prod|== *["'](?!prod)))"""
+    r"""|unless jekyll\.environment *== *["']prod).*?(?:\{%-?\s*(?:endif|endunless|else)\s*-?%\}|\Z)""",
+    re.S,
+)
+_LATER_CASES = re.compile(r"(\{%-?\s*when\b(?:(?!\{%-?\s*(?:when|endcase)).)*)(?:(?!\{%-?\s*endcase).)*", re.S)
+_EXPRESSION = re.compile(rf"=?{BRACES}")
+_JAVASCRIPT = re.compile(r"""\{\s*[!(\[]*[A-Za-z_$][^{<]{0,200}?(?:&&|=>|\s\?\s*[(<"'])""")
 _TEMPLATE_CODE = re.compile(r"\{\{-? [^{}\n]*\}\}")
 _TAB_LINE = re.compile(r"^== (\w.*)$", re.M)
 _ARGUMENT = re.compile(r"""\s*(?:"([^"]*)"|([\w-]+)(?:\s|$))""")
 _COLON_FENCE = re.compile(r"([ \t]*):{3,}[ \t]*\{?([\w-]*)\}?[ \t]*(.*)")
 _INDENTED_BOX = re.compile(r"""([ \t]*)(!!!|\?\?\?\+?|===[+!]?)[ \t]+(?=[\w"])([\w -]*)(?:"(.*)")?[ \t]*""")
 _DECORATION = re.compile(
-    r"^[ \t]*(?:\[\[?_?(?:TOC|toc)_?\]\]?|[*-] .*\n\{:\s*toc\}|-+8<-+.*|<<< .*|\*\[[^\]\n]+\]:.*)[ \t]*$"
+    r"^[ \t]*(?:\[\[?_?(?:TOC|toc)_?\]\]?|(?:[*-]|1\.) .*\n\{:\s*toc\}|-+8<-+.*|<<< .*|\*\[[^\]\n]+\]:.*)[ \t]*$"
     r"|\\?\{(?::|[ \t]*[#.][A-Za-z])[^{}\n]*\}|(?<=\))\{[^{}\n]*=[^{}\n]*\}"
     r"|:(?:material|fontawesome|octicons|simple)-[\w-]+:|\[\^[\w-]+\](?!:)|^\[\^[\w-]+\]:.*",
     re.M,
@@ -51,9 +59,11 @@ def as_components(text: str) -> str:
     closed = set(_CLOSING.findall(text))
     text = _SHORTCODE.sub(lambda tag: _template_tag(tag, closed), text)
     # Which branch of a condition applies is known only when the site is built, so the first is taken.
-    text = _OTHERWISE.sub("", _NEVER_TRUE.sub("", text))
+    text = _OTHERWISE.sub("", _LATER_CASES.sub(r"\1", _NOT_PUBLIC.sub("", text)))
     text = _LIQUID.sub(lambda tag: _template_tag(tag, closed), text)
     text = _TAB_LINE.sub(r"\1:\n", _TEMPLATE_CODE.sub("", text))
+    # What MDX shows by a condition or a loop is known only in the reader's browser.
+    text = _EXPRESSION.sub(lambda braces: "" if _JAVASCRIPT.match(braces[0]) else braces[0], text)
     text = _indented_boxes(_colon_fences(text))
     text = _KEYS.sub(lambda keys: keys[1].title(), text)
     return _DECORATION.sub("", _JS_STRING.sub(r"\2", text))

@@ -37,6 +37,8 @@ def text_of(text, **where):
         ("<Warning>It is **final**.</Warning>\n<Note>Or not.</Note>", "Warning: It is final.\n\nOr not."),
         ('1. Open it.\n\n   <Tip>Be quick.</Tip>\n\n2. Save.', "1. Open it.\n   Be quick.\n2. Save."),
         ('<ParamField path="limit" type="int">\n  At most 9.\n</ParamField>', "limit:\n\nAt most 9."),
+        ("{user.groups?.includes('staff') && <Note>Override it.</Note>}\n\nPay.", "Pay."),
+        ("{ isBeta ? (\n  <p>New.</p>\n) : null }\n\n{plans.map((x) => <li key={x}>{x}</li>)}\n\nPay {a, b}.", "Pay {a, b}."),
         # Hugo
         ('See [plans]({{< ref "a.md" >}}) first, or not.\n\nPay.\n\n{{< youtube a1 >}}', "Pay."),
         ('{{< tabs >}}\n{{% tab "Mac" %}}\nDrag it.\n{{% /tab %}}\n{{< /tabs >}}', "Mac:\n\nDrag it."),
@@ -50,6 +52,11 @@ def text_of(text, **where):
         ("{% if false %}Old.{% endif %}New.", "New."),
         ("Type {% raw %}{{ name }}{% endraw %} or {{first_name}}.", "Type {{ name }} or {{first_name}}."),
         ("* TOC\n{:toc}\n\nOpen {{ site.product_name }}.", "Open [product name]."),
+        ('{% if jekyll.environment == "development" %}Test.{% else %}Pay.{% endif %}', "Pay."),
+        ('{% unless jekyll.environment == "production" %}Test.{% endunless %}Pay.', "Pay."),
+        ('{% case page.os %}{% when "mac" %}Drag.{% when "win" %}Run.{% endcase %} Pay.', "Drag. Pay."),
+        ("{% capture tip %}Keep **it**.{% endcapture %}\n{% include note.html content=tip %}", "Keep it."),
+        ("1. TOC\n{:toc}\n\nPay.", "Pay."),
         # MkDocs
         ('!!! warning\n\n    It is final.\n\n    Really.\n\nPress ++ctrl+s++ :material-check:', "Warning: It is final.\n\nReally.\n\nPress Ctrl+S"),
         ('=== "Mac"\n\n    1. Drag.\n\n=== "Linux"\n\n    Run it.', "Mac:\n\n1. Drag.\n\nLinux:\n\nRun it."),
@@ -57,7 +64,11 @@ def text_of(text, **where):
         # VitePress
         ("---\nfee: $5\n---\n<script setup>\nimport A from './A.vue'\n</script>\n\n[[toc]]\n\nPay {{ $frontmatter.fee }}.", "Pay $5."),
         ("::: code-group\n```sh [npm]\nnpm i\n```\n:::", "npm:\n\n    npm i"),
+        ('<template v-if="isStaff">Override.</template>\n\n<p v-if="false">Old.</p>\n\nPay.', "Pay."),
+        ("```js\ngo() // [!code focus]\n```", "    go()"),
         # GitBook
+        ("{% if visitor.claims.isStaff %}\nOverride it.\n{% endif %}\nPay.", "Pay."),
+        ("<table><thead><tr><th>Plan</th><th data-hidden>Cost</th><th>Price</th></tr></thead><tr><td>Solo</td><td>$1</td><td>$9</td></tr></table>", "Plan / Price:\n- Solo: $9"),
         ('{% hint style="danger" %}\nIt is final.&#x20;\n{% endhint %}', "Danger: It is final."),
         ("{% stepper %}\n{% step %}\n### Open\nGo in.\n{% endstep %}\n{% step %}\nSave.\n{% endstep %}\n{% endstepper %}", "1. Open\n   Go in.\n2. Save."),
         ('Pay.\n\n{% content-ref url="a.md" %}\n[a.md](a.md)\n{% endcontent-ref %}', "Pay."),
@@ -236,3 +247,22 @@ def test_a_built_page_loses_its_menus(main):
             "Web:\n\n1. Open Billing from the menu.\n2. Choose Refund.\n\nApp:\n\nAsk the store that sold you the app.",
         ),
     ]
+
+
+def test_mdx_takes_variables_from_a_snippet(tmp_path):
+    (tmp_path / "vars.mdx").write_text("export const days = 5;")
+    article = read_article("a.mdx", "import { days, fee } from '/vars.mdx';\n\nIn {days} days, for {fee}.", tmp_path)
+    assert (article.passages[0].text, article.missing) == ("In 5 days, for [fee].", ["fee"])
+
+
+def test_a_page_for_some_groups_of_readers_is_internal():
+    assert read_article("a.mdx", '---\ngroups: ["admin"]\n---\nOverride it.').internal
+
+
+def test_a_jekyll_collection_is_linked_without_its_underscore():
+    assert read_article("_docs/a.md", "Pay.").link("_docs/a.md", "https://a.test/{slug}") == "https://a.test/docs/a"
+
+
+@pytest.mark.parametrize(("escaped", "title"), [(r"Hi \ud83d\ude00", "Hi 😀"), (r"Hi \UFFFFFFFF", r"Hi \UFFFFFFFF")])
+def test_an_escape_in_a_title_does_not_stop_the_indexing(escaped, title):
+    assert read_article("a.md", f'---\ntitle: "{escaped}"\n---\nPay.').title == title
