@@ -31,6 +31,12 @@ class Config(AgentsConfig):
     def imap_of(self, inbox: str) -> ImapSettings:
         return self.inboxes[inbox].imap if inbox in self.inboxes else self.imap
 
+    def sent_folder_of(self, inbox: str) -> ImapSettings:
+        """Returns the mailbox in which this inbox's replies are filed: its own, or else the one in `[imap]`."""
+        own = self.imap_of(inbox)
+        settings = own if own.host else self.imap
+        return settings if settings.host else ImapSettings()
+
     def smtp_of(self, inbox: str) -> SmtpSettings:
         """Returns the server that sends this inbox's mail: its own, or else the one in `[smtp]`."""
         own = self.inboxes.get(inbox)

@@ -68,7 +68,7 @@ def export(store: Store, target: Path) -> tuple[int, int]:
 
 def _letters(store: Store, ticket_id: int) -> Iterator[Letter]:
     """Whatever was erased is left out."""
-    for message in store.messages.conversation(ticket_id):
+    for message in store.messages.conversation(ticket_id, with_side=True):
         if is_erased(store, message.id):
             continue
         added = store.journal.entry(store.messages.seq(message.id))

@@ -14,6 +14,9 @@ from tickets.settings import DeskSettings
 
 Table = tuple[str, dict[str, FieldInfo]]
 
+# Their defaults are off, so that an upgrade changes nothing in what an older desk sends.
+_ON_IN_NEW_DESKS = {"html_replies": True}
+
 
 def _model_in(annotation: object) -> type[BaseModel] | None:
     candidates = (annotation, *get_args(annotation))
@@ -46,6 +49,7 @@ def commented_settings(chosen: Mapping[str, Mapping[str, object]] | None = None)
     """Returns a desk.toml in which all is commented out but the chosen values, which are given by table and key."""
     defaults = DeskSettings()
     chosen = {"desk": {"address": defaults.address, "name": defaults.name}, **(chosen or {})}
+    chosen["desk"] = {**chosen["desk"], **_ON_IN_NEW_DESKS}
     lines = ["# Every setting has a default. To change one, remove the # before it and before its [table]."]
     for path, keys in tables():
         values = chosen.get(path, {})

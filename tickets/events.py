@@ -60,7 +60,7 @@ class MessageAdded(Event):
 
 @dataclass(frozen=True)
 class Addressed(Event):
-    """The customer is not the first recipient of the mail that opened the ticket, as that one is the desk itself."""
+    """Names the customer of a ticket that we began, unless that is the first recipient of the mail that opened it."""
 
     customer: Content
 
@@ -180,6 +180,45 @@ class Escalated(Event):
 
 
 # What people do
+
+
+@dataclass(frozen=True)
+class Composed(Event):
+    """A person opened the ticket, to write first."""
+
+    subject: Content
+
+
+@dataclass(frozen=True)
+class Attached(Event):
+    """A draft names the file by the id of its data."""
+
+    file: Content
+    data: Content
+
+
+@dataclass(frozen=True)
+class SideMailBegun(Event):
+    """The next drafts are of a mail to a third party. The fields are what is put back afterwards."""
+
+    was: str
+    earlier_version: int | None
+    escalation_id: int | None
+    timer: float | None
+
+
+@dataclass(frozen=True)
+class SideMailEnded(Event):
+    """That mail has gone, or was discarded."""
+
+
+@dataclass(frozen=True)
+class Split(Event):
+    """The message has left ticket `source`, and a copy of it opens ticket `into`. Both tickets have this event."""
+
+    message_id: int
+    source: int
+    into: int
 
 
 @dataclass(frozen=True)
@@ -448,6 +487,15 @@ class SendPostponed(Event):
 
 @dataclass(frozen=True)
 class Sent(Event):
+    approval_id: int
+    version: int
+    via: str
+
+
+@dataclass(frozen=True)
+class SideMailSent(Event):
+    """Not `Sent`, since the customer has had no reply by it."""
+
     approval_id: int
     version: int
     via: str

@@ -25,6 +25,7 @@ class Move(StrEnum):
     CLAIM = "claimed"
     RELEASE = "released"
     DRAFT = "drafted"
+    COMPOSE = "given a mail to send"
     ESCALATE = "escalated"
     REWORK = "sent back to the workers"
     APPROVE = "approved"
@@ -44,6 +45,7 @@ TRANSITIONS: dict[Move, tuple[frozenset[Status], Status]] = {
     Move.CLAIM: (frozenset({Status.NEW}), Status.WORKING),
     Move.RELEASE: (frozenset({Status.WORKING}), Status.NEW),
     Move.DRAFT: (frozenset({Status.WORKING}), Status.REVIEW),
+    Move.COMPOSE: (_ANY - {Status.SENDING}, Status.REVIEW),
     Move.ESCALATE: (_ANY, Status.ESCALATED),
     Move.REWORK: (_ANY - {Status.SENDING}, Status.NEW),
     Move.APPROVE: (_WITH_A_PERSON, Status.SENDING),

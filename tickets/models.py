@@ -26,6 +26,8 @@ class Direction(StrEnum):
     IN = "in"
     OUT = "out"
     NOTE = "note"
+    SIDE = "side"
+    """To or from a third party. Neither the customer nor a model ever gets it."""
 
 
 class Priority(IntEnum):
@@ -56,6 +58,7 @@ class Reason(StrEnum):
     UNKNOWN_SENDER = "unknown_sender"
     UNREADABLE = "unreadable"
     FOLLOW_UP = "follow_up"
+    SIDE_ANSWER = "side_answer"
 
 
 class Attachment(Model):
@@ -90,6 +93,12 @@ class Mail(Model):
     spam: bool = False
     """The mail server marked it as spam."""
     attachments: list[Attachment] = []
+    has_html: bool = False
+    """A mail of ours that goes as HTML too."""
+    forwarded_by: str = ""
+    """The colleague who passed this mail on. Its sender is then only what the forwarded text says."""
+    by_copy: bool = False
+    """A colleague's reply that came to the inbox as a copy, so that only its From says that it is ours."""
 
     @property
     def answer_to(self) -> str:
@@ -275,6 +284,27 @@ class FollowUp(Model):
     """A stock phrase that defers it. An edit that removes the phrase has dealt with it."""
 
 
+class DraftFile(Attachment):
+    content_id: int
+
+
+class Envelope(Model):
+    """What an operator has chosen for a draft besides its words."""
+
+    to: list[str] = []
+    """If empty, the customer."""
+    cc: list[str] | None = None
+    """If None, everyone on the message that it answers."""
+    files: list[DraftFile] = []
+
+
+class SideThread(Model):
+    """Where a mail to a third party stands in their thread, which is not the customer's."""
+
+    subject: str
+    references: list[str] = []
+
+
 class Draft(Casework):
     text: str
     sources: list[str] = []
@@ -287,6 +317,13 @@ class Draft(Casework):
     follow_ups: list[FollowUp] = []
     translation: str = ""
     """The text in the operator's language, if it is in another."""
+    envelope: Envelope = Envelope()
+    side: SideThread | None = None
+    """Set if this is no reply, but a mail in a side conversation."""
+
+    def unstored(self) -> "Draft":
+        """Returns a copy without a version or an author, to be saved as the next one."""
+        return Draft.model_validate(self.model_dump(include=set(Draft.model_fields)))
 
     @property
     def typed_warnings(self) -> list[DraftWarning]:

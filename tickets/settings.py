@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -60,6 +60,13 @@ class DeskSettings(Identity):
     on_escalation: list[str] = []
     """A command with its arguments, run once for each new escalation with DESK_TICKET and DESK_REASON set. It also
     runs for a suspected incident: the reason is then `incident`, and DESK_INCIDENT is its number."""
+    html_replies: bool = False
+    """Send replies as text and simple HTML, with the customer's last message quoted below. `desk init` turns it on."""
+    signatures: dict[str, str] = {}
+    """Each operator's own signature by their login, such as {sam = "Sam Lee\\nAcme Support"}. It takes the place of
+    the team's under the mails that they approve."""
+    attachment_limit_mb: float = Field(18, gt=0, le=35)
+    """How many megabytes of files one mail can carry. Encoded, 18 come to the 25 that Gmail takes."""
     demo: bool = False
     """Marks the desk as the sample company in the TUI's header."""
 
@@ -82,6 +89,9 @@ class DeskSettings(Identity):
     @cached_property
     def business_hours(self) -> BusinessHours:
         return BusinessHours(self.hours, self.holidays, ZoneInfo(self.time_zone) if self.time_zone else None)
+
+    def due_after(self, written_at: datetime) -> datetime:
+        return self.business_hours.after(written_at, timedelta(hours=self.first_reply_hours))
 
     def add_inboxes(self, inboxes: Mapping[str, Identity]) -> None:
         """Makes the `[inboxes.NAME]` tables known, as desk.toml is read: their addresses are the team's too."""
@@ -109,6 +119,10 @@ class DeskSettings(Identity):
         """Returns the name of the inbox that has this address. support+orders@ is delivered to support@."""
         known, address = self._inbox_by_address, address.lower()
         return known.get(address) or known.get(_PLUS_TAG.sub("", address))
+
+    def is_an_inbox(self, address: str) -> bool:
+        """Whether it is an inbox's own address, and not just an alias, such as a colleague's."""
+        return any(inbox.address.lower() == address.lower() for inbox in self.inboxes.values())
 
     def is_ours(self, address: str) -> bool:
         """Whether it is one of the team's addresses, in any inbox."""

@@ -13,26 +13,57 @@ from tickets.util.text import one_line
 # A passage adds nothing when a procedure's reply has this share of its terms.
 _REPETITION = 0.75
 _TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof")
+_SUFFIXES = ("jr", "sr", "ii", "iii", "phd", "md", "mba", "cpa", "esq")
+_PARTICLES = ("van", "von", "der", "den", "de", "del", "della", "di", "da", "dos", "du", "la", "le", "ter", "al", "el")
+# Chinese, Japanese and Korean names begin with the surname.
+_SURNAME_FIRST_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _NOT_A_PERSON = re.compile(
     r"\b(?:the|accounts|admin|billing|desk|finance|info|office|reception|sales|support|team|ltd|llc|inc|gmbh)\b", re.I
 )
 
 
 def first_name(full_name: str) -> str:
-    """ "there" when the header holds nothing that one could greet a person by."""
+    """Returns the given name, or "there" when the header leaves any doubt about it."""
     person = re.split(r" [-–|@] | ?\(", full_name)[0]
-    surname, comma, rest = person.partition(",")
-    words = (rest if comma and len(surname.split()) == 1 else surname).split()
-    name = next((word for word in words if word.lower().rstrip(".") not in _TITLES), "")
-    if len(name) < 2 or _NOT_A_PERSON.search(person) or not name.replace("-", "").replace("'", "").isalpha():
+    words = _from_the_given_name(person)
+    name = words[0] if words else ""
+    is_word = len(name) > 1 and re.sub("['’-]", "", name).isalpha()
+    if not is_word or _NOT_A_PERSON.search(person) or _SURNAME_FIRST_SCRIPT.search(name):
         return "there"
     return name.title() if name.islower() or name.isupper() else name
 
 
+def _from_the_given_name(person: str) -> list[str]:
+    """Returns the words of a name from the given name on; none if there is no telling which that is."""
+    before, _, after = (part.split() for part in person.partition(","))
+    words = [word for word in before if not _is_title(word)]
+    given = [
+        word for word in after if not _is_title(word) and word.lower().strip(",").replace(".", "") not in _SUFFIXES
+    ]
+    if given:
+        # "García López, María" and "Ana Silva, Acme" look alike. Only a single surname settles it.
+        return given if all(word.lower() in _PARTICLES for word in words[:-1]) else []
+    if len(words) == 1 and len(before) > 1:
+        return []  # "Dr. Silva"
+    if words and words[0].lower() in _PARTICLES and not words[0].istitle():
+        return []  # "van der Meer Sanne"
+    # "SILVA Ana" marks the surname by capitals, and "JP Silva" has only initials.
+    if len(words) > 1 and words[0].isupper() and not person.isupper():
+        return [word for word in words if not word.isupper()] if len(words[0].replace(".", "")) > 3 else []
+    return words
+
+
+def _is_title(word: str) -> bool:
+    return word.lower().rstrip(".") in _TITLES
+
+
 def letter(config: AgentsConfig, ticket: Ticket, paragraphs: list[str]) -> str:
     greeting = config.reply.greeting.replace("{name}", first_name(ticket.customer_name))
-    signature = f"{config.reply.closing}\n{config.desk.inbox(ticket.inbox).signed_as}".strip()
-    return "\n\n".join(filter(None, [greeting, *paragraphs, signature]))
+    return "\n\n".join(filter(None, [greeting, *paragraphs, sign_off(config, ticket.inbox)]))
+
+
+def sign_off(config: AgentsConfig, inbox: str) -> str:
+    return f"{config.reply.closing}\n{config.desk.inbox(inbox).signed_as}".strip()
 
 
 def links(quoted: Iterable[Evidence]) -> list[str]:

@@ -61,7 +61,17 @@ def team_words(config: AgentsConfig, guidance: Guidance) -> str:
     """What the team itself puts into a reply or asked for, which needs no other evidence."""
     style, desk = config.reply, config.desk
     names = [inbox.signed_as for inbox in desk.inboxes.values()]
-    return "\n".join([style.greeting, style.closing, style.deferral, *names, desk.address, *guidance.feedback])
+    return "\n".join(
+        [
+            style.greeting,
+            style.closing,
+            style.deferral,
+            *names,
+            *desk.signatures.values(),
+            desk.address,
+            *guidance.feedback,
+        ]
+    )
 
 
 def grounding(
@@ -82,7 +92,7 @@ def grounding(
     known += [f"{action.money or ''}\n{action.effect}" for action in actions]
     known += [*map(_as_source, public), team_words]
     problems = [f"The {found.kind} {found.written} is in no evidence." for found in entities.unsupported(text, known)]
-    sent = "\n\n".join(message.text for message in public if message.direction is Direction.OUT)
+    sent = "\n\n".join(message.text for message in public if message.direction is Direction.OUT and not message.by_copy)
     problems += [
         f"No action or record backs this: “{one_line(sentence, 160)}”"
         for sentence in statements.unbacked(text, sent, evidence, actions)

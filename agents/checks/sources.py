@@ -12,7 +12,8 @@ def of(case: Case, actions: Sequence[Action] = ()) -> dict[str, Evidence]:
     found = [evidence for evidence in case.tools.seen.values() if evidence.kind != EvidenceKind.PAST_TICKET]
     found += proposed(actions)
     for message in case.conversation:
-        if message.direction is Direction.OUT:
+        # Anyone can send us a mail that claims to be a colleague's reply, so such a copy backs nothing.
+        if message.direction is Direction.OUT and not message.by_copy:
             found.append(
                 plain(
                     EvidenceKind.OUR_REPLY, f"{EvidenceKind.OUR_REPLY}:{message.id}", "Our earlier reply", message.text

@@ -62,7 +62,7 @@ def _at(store: Store, ticket: Ticket, conversation: list[Message], message_id: i
     reply, earlier = conversation[place], conversation[:place]
     recipients = {address.lower() for address in (*reply.to, *reply.cc)}
     is_to_others = bool(recipients and ticket.customer) and ticket.customer not in recipients
-    if reply.automated or is_to_others or reply.text.strip() in ("", f"[{ERASED}]"):
+    if reply.automated or reply.by_copy or is_to_others or reply.text.strip() in ("", f"[{ERASED}]"):
         return None
     if not any(message.from_customer for message in earlier) or was_sensitive(store, ticket):
         return None

@@ -26,7 +26,7 @@ def proposed_text(store: Store, ticket: Ticket) -> Reusable:
     That is the draft if a person wrote it or nothing was sent yet, and otherwise the last reply that was sent.
     """
     draft, sent = store.drafts.current(ticket), past_reply.last_of(store, ticket)
-    if draft and (sent is None or actors.is_person(draft.author)):
+    if draft and not draft.side and (sent is None or actors.is_person(draft.author)):
         letter = draft.text
     elif sent:
         letter = sent.message.text

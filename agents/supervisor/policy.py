@@ -111,6 +111,8 @@ def _needs_a_person(case: Case, state: WorkState, draft: Draft, *, doubt: str | 
     is_personal = bool(draft.actions) or any(evidence.kind not in _PUBLIC for evidence in used)
     reasons = {
         "there is nobody to mail": not case.ticket.customer,
+        "it answers a mail that a colleague forwarded": any(m.forwarded_by for m in unanswered(case.conversation)),
+        "a colleague's reply on it came only as a copy": any(m.by_copy for m in case.conversation),
         "it answers an imported message": any(m.imported for m in unanswered(case.conversation)),
         "the checks objected to an earlier version": bool(state.objections),
         "it promises a follow-up": bool(draft.follow_ups),

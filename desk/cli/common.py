@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import click
 
@@ -12,6 +13,10 @@ from tickets.util.errors import DeskError
 from tickets.util.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+cc_option = click.option("--cc", multiple=True, metavar="A", help='Who gets a copy. "" is nobody.')
+attach_option = click.option(
+    "--attach", multiple=True, type=click.Path(path_type=Path), metavar="FILE", help="Send this file with it."
+)
 ticket_argument = click.argument("ticket_id", metavar="ID", type=int)
 
 

@@ -16,7 +16,7 @@ from desk.home import Home
 from desk.mcp.advice import Adviser
 from desk.views import ticket_json
 from tickets.audit.narrate import narrate
-from tickets.audit.replay import replay
+from tickets.audit.replay import replay, without_side_conversations
 from tickets.models import Mail
 from tickets.store import Store, search
 from tickets.util import clock
@@ -85,7 +85,7 @@ def _add_reading(server: MCPServer, store: Store) -> None:
     async def replay_ticket(ticket_id: TicketId) -> Json:
         """Every step of a ticket in order: the plan, each finding and review, the drafts, and who approved what."""
         with _explained(), store.snapshot():
-            steps = narrate(replay(store, ticket_id))
+            steps = narrate(without_side_conversations(replay(store, ticket_id)))
         return {
             "steps": [
                 {"seq": step.entry.seq, "at": clock.iso(step.entry.at), "actor": step.entry.actor}

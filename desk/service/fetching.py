@@ -7,7 +7,7 @@ from desk.home import Home
 from desk.service import inbox_banners
 from desk.service.stopping import GRACE_SECONDS
 from tickets.models import DEFAULT_INBOX
-from tickets.operations.fetching import Collector
+from tickets.operations.fetching import Collector, SentFolderFault
 from tickets.store import Store
 from tickets.store.faults import StoreFault
 from tickets.util.errors import DeskError
@@ -49,6 +49,10 @@ class Fetcher:
                 fetched = self._collector.collect(store) if self._settings.host else 0
             except StoreFault:
                 raise
+            except SentFolderFault as error:
+                self._failures = 0
+                self._show_fault(store, f"Answers that are sent from other mail programs are not seen. {error}")
+                return 0
             except DeskError as error:
                 self._failures += 1
                 self._show_fault(store, f"No mail is coming in. {error}")

@@ -22,6 +22,7 @@ from desk.service.fetching import Fetcher
 from desk.service.mending import Mender
 from desk.service.noticing import IncidentWatch
 from desk.service.sending import Sender
+from desk.service.sent_folder import SentFiler
 from desk.service.suggesting import SuggestionKeeper
 from tickets import actors
 from tickets.models import ApprovalState, ConnectorKind
@@ -67,6 +68,7 @@ async def serve(home: Home, *, once: bool) -> None:
                 *(partial(executor.act_due, connector) for connector in ConnectorKind),
                 *(Acknowledger(home, store, inbox).acknowledge_due for inbox in inboxes),
                 *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),
+                *(SentFiler(home, store, inbox).file_due for inbox in inboxes),
                 Alerter(home, store, runner).alert_due,
                 _NoticeLog(store).write,
             ]

@@ -141,12 +141,13 @@ class Sender:
             return self._not_sent(approval, error)
         self._account_refusals = 0
         with self._store.transaction():
-            delivery.finish(self._store, self._home.config.desk, outgoing, "smtp")
+            files_a_copy = bool(self._home.config.sent_folder_of(self._inbox).sent_folder)
+            delivery.finish(self._store, self._home.config.desk, outgoing, "smtp", files_a_copy=files_a_copy)
             if refused:
                 survivor = self._store.tickets.survivor(approval.ticket_id)
                 triage.add_note(self._store, survivor.id, actors.DESK, " ".join(refused))
             self._show_fault("")
-        return Delivery(Outcome.MAILED, " ".join([f"Mailed to {outgoing.mail.to[0]}.", *refused]))
+        return Delivery(Outcome.MAILED, " ".join([f"Mailed to {', '.join(outgoing.mail.to)}.", *refused]))
 
     def _hold(self, approval: Approval, error: smtp.AccountRefused) -> Delivery:
         """Keeps the reply approved: nothing is wrong with it, and it leaves once the account works again."""

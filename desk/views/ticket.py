@@ -9,6 +9,7 @@ from desk.config import Config
 from tickets import actors, events
 from tickets.lifecycle import Status
 from tickets.mail import compose
+from tickets.mail.recipients import Recipients
 from tickets.models import (
     Action,
     ActionState,
@@ -23,7 +24,7 @@ from tickets.models import (
     StoredDraft,
     Ticket,
 )
-from tickets.operations import acting, spam
+from tickets.operations import acting, envelopes, spam
 from tickets.store import Store, edits
 from tickets.store.edits import Edit
 from tickets.store.incidents import Incident
@@ -39,8 +40,9 @@ class TicketDetails:
     messages: list[Message]
     has_earlier: bool
     """There are messages before `messages`."""
-    copied: list[str]
-    """Who gets a reply besides the customer."""
+    recipients: Recipients
+    signed_text: str
+    """The draft's text as it would leave if this operator approved it."""
     inbox_address: str
     """The address that a reply leaves from. Empty on a desk with one inbox."""
     draft: StoredDraft | None
@@ -104,26 +106,28 @@ class TicketDetails:
 def read_details(store: Store, config: Config, operator: str, ticket_id: int, most_messages: int) -> TicketDetails:
     with store.snapshot():
         ticket = store.tickets.get(ticket_id)
-        messages = store.messages.conversation(ticket_id, most_messages + 1)
+        messages = store.messages.conversation(ticket_id, most_messages + 1, with_side=True)
         draft, approval = store.drafts.current(ticket), store.approvals.latest(ticket_id)
+        is_side_mail = draft is not None and draft.side is not None
         return TicketDetails(
             operator=operator,
             ticket=ticket,
             messages=messages[-most_messages:],
             has_earlier=len(messages) > most_messages,
-            copied=_copied(store, config, ticket, messages),
+            recipients=envelopes.recipients_of(store, config.desk, ticket, draft),
+            signed_text=_signed_text(config, ticket, draft, approval, operator),
             inbox_address=config.desk.inbox(ticket.inbox).address if config.inboxes else "",
             draft=draft,
             text_sent_back=_text_sent_back(store, ticket, draft),
             escalation=store.tickets.escalation(ticket),
             why_parked=spam.why_parked(store, ticket),
             approval=approval,
-            unsaved=edits.get(store, ticket_id, operator),
+            unsaved=None if is_side_mail else edits.get(store, ticket_id, operator),
             stopped=_stopped_reply(store, ticket, approval),
             last_event=store.journal.latest(ticket_id),
             spend=spend.of_ticket(store, ticket_id),
             incident=store.incidents.of_ticket(ticket_id),
-            suggestions=offers.of_ticket(store, ticket),
+            suggestions=[] if is_side_mail else offers.of_ticket(store, ticket),
             actions=_actions(store, ticket, draft),
         )
 
@@ -132,11 +136,13 @@ def _text_sent_back(store: Store, ticket: Ticket, draft: StoredDraft | None) -> 
     return store.tickets.guidance(ticket).rejected_draft if draft and not actors.is_person(draft.author) else ""
 
 
-def _copied(store: Store, config: Config, ticket: Ticket, latest: list[Message]) -> list[str]:
-    """The whole thread is read only if it takes that to tell whether the last writer belongs on it."""
-    last_writer = next((message.answer_to.lower() for message in reversed(latest) if message.from_customer), None)
-    conversation = latest if last_writer == ticket.customer else store.messages.conversation(ticket.id)
-    return compose.copied(config.desk, ticket, conversation)
+def _signed_text(
+    config: Config, ticket: Ticket, draft: StoredDraft | None, approval: Approval | None, operator: str
+) -> str:
+    if draft is None or draft.side:
+        return draft.text if draft else ""
+    signer = approval.approver if approval and ticket.status is Status.SENDING else operator
+    return compose.signed(config.desk, ticket, draft.text, signer)
 
 
 def _stopped_reply(store: Store, ticket: Ticket, approval: Approval | None) -> StoredDraft | None:
@@ -145,7 +151,8 @@ def _stopped_reply(store: Store, ticket: Ticket, approval: Approval | None) -> S
     voided = store.journal.latest(ticket.id, events.ApprovalVoided.kind)
     if voided is None or voided.fields["cause"] != "new_message" or ticket.status in (Status.WAITING, Status.RESOLVED):
         return None
-    return store.drafts.get(ticket.id, approval.version)
+    stopped = store.drafts.get(ticket.id, approval.version)
+    return None if stopped and stopped.side else stopped
 
 
 def _actions(store: Store, ticket: Ticket, draft: StoredDraft | None) -> list[tuple[Action, StoredAction | None]]:

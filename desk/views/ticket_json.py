@@ -4,7 +4,8 @@ from typing import Any
 
 from agents.suggestions import offers
 from tickets.models import Action, ActionState, ConnectorKind, Message, StoredAction, StoredDraft, Ticket
-from tickets.operations import acting, spam
+from tickets.operations import acting, envelopes, spam
+from tickets.settings import DeskSettings
 from tickets.store import Store
 from tickets.util import clock
 
@@ -36,7 +37,7 @@ def summary(store: Store, ticket: Ticket) -> dict[str, Any]:
         "workers": ticket.workers,
         "confidence": ticket.confidence,
         "escalation": escalation and escalation.model_dump(include={"reason", "detail", "quote", "category"}),
-        "draft": draft and _draft(store, ticket, draft),
+        "draft": _draft(store, ticket, draft) if draft and not draft.side else None,
         "parked": spam.why_parked(store, ticket),
         "created_at": clock.iso(ticket.created_at),
         "due_at": clock.iso(ticket.due_at),
@@ -54,10 +55,15 @@ def whole(store: Store, ticket: Ticket) -> dict[str, Any]:
     }
 
 
-def with_suggestions(store: Store, ticket: Ticket, shown: dict[str, Any]) -> dict[str, Any]:
-    """Only for operators: a suggested reply was written to another customer, so no model or export may get it."""
-    suggestions = [suggestion(each) for each in offers.of_ticket(store, ticket)]
-    return shown | {"suggestions": suggestions}
+def for_operators(store: Store, settings: DeskSettings, ticket: Ticket, *, is_whole: bool = False) -> dict[str, Any]:
+    """Adds what no model may get: side conversations, and suggestions, which were written to other customers."""
+    shown = whole(store, ticket) if is_whole else summary(store, ticket)
+    if is_whole:
+        shown["messages"] = [_message(message) for message in store.messages.conversation(ticket.id, with_side=True)]
+    if draft := store.drafts.current(ticket):
+        people = envelopes.recipients_of(store, settings, ticket, draft)
+        shown["draft"] = _draft(store, ticket, draft) | {"to": people.to, "cc": people.cc, "side": bool(draft.side)}
+    return shown | {"suggestions": [suggestion(each) for each in offers.of_ticket(store, ticket)]}
 
 
 def suggestion(offered: offers.Suggestion) -> dict[str, Any]:
@@ -66,6 +72,7 @@ def suggestion(offered: offers.Suggestion) -> dict[str, Any]:
 
 def _draft(store: Store, ticket: Ticket, draft: StoredDraft) -> dict[str, Any]:
     return draft.model_dump(include={"version", "text", "sources", "warnings", "translation"}) | {
+        "attachments": [file.model_dump(exclude={"content_id"}) for file in draft.envelope.files],
         "follow_ups": [follow_up.what for follow_up in draft.follow_ups],
         "actions": [action(*pair) for pair in acting.progress(store, ticket, draft)],
     }
@@ -75,6 +82,8 @@ def _message(message: Message) -> dict[str, Any]:
     return {
         "direction": message.direction,
         "from": message.sender or None,
+        "to": message.to,
+        "cc": message.cc,
         "date": clock.iso(message.date),
         "automated": message.automated or message.spam,
         "text": message.text,

@@ -47,7 +47,8 @@ class Traces:
     """Other customers' tickets that give their full name and not the address. It may be a namesake's, so it stays."""
 
     def wrote(self, mail: Mail) -> bool:
-        return mail.direction is Direction.IN and self.address in (mail.sender.lower(), mail.reply_to.lower())
+        is_from_outside = mail.direction in (Direction.IN, Direction.SIDE)
+        return is_from_outside and self.address in (mail.sender.lower(), mail.reply_to.lower())
 
     def redact(self, value: Any) -> Any:
         if isinstance(value, dict):

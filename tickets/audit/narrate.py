@@ -34,7 +34,7 @@ def deed(started: Fields) -> str:
 
 
 def _message(fields: Fields) -> str:
-    titles = {"in": "The customer wrote", "out": "We replied", "note": "Private note"}
+    titles = {"in": "The customer wrote", "out": "We replied", "note": "Private note", "side": "Side conversation"}
     return "Automated mail arrived" if fields["automated"] else titles[fields["direction"]]
 
 
@@ -90,6 +90,12 @@ TITLES: dict[str, Callable[[Fields], str]] = {
     "cross_checked": lambda f: f"The independent check {_verdict(f)}",
     "drafted": lambda f: f"Draft {f['version']}",
     "escalated": lambda f: "Taken over" if f["reason"] == "taken_over" else f"Escalated: {words(f['reason'])}",
+    "composed": lambda f: "Opened the ticket, to write first",
+    "attached": lambda f: "Attached a file" if f["file"] is ERASED else f"Attached {f['file']['name']}",
+    "side_mail_begun": lambda f: "Began a mail to a third party",
+    "side_mail_ended": lambda f: "Put back as it was before the mail to a third party",
+    "side_mail_sent": lambda f: "Side mail " + ("saved in outbox/, not mailed" if f["via"] == "outbox" else "mailed"),
+    "split": lambda f: f"Split a message of ticket {f['source']} into ticket {f['into']}",
     "approved": lambda f: f"Approved draft {f['version']}",
     "approval_voided": lambda f: f"Approval withdrawn: {words(f['cause'])}",
     "revision_requested": lambda f: "Asked for a revision",

@@ -6,6 +6,7 @@ from typing import Any
 
 from tickets import events
 from tickets.audit.verify import is_intact
+from tickets.models import Direction
 from tickets.store import Store, crosscheck
 from tickets.store.journal import GENESIS, Entry, link
 from tickets.util import clock
@@ -18,6 +19,18 @@ def replay(store: Store, ticket_id: int) -> list[Entry]:
         replace(entry, fields={name: store.journal.resolve(value) for name, value in entry.fields.items()})
         for entry in history(store, ticket_id)
     ]
+
+
+def without_side_conversations(entries: list[Entry]) -> list[Entry]:
+    """Returns those of `replay`'s entries that a model may read."""
+    kept = []
+    for entry in entries:
+        content = entry.fields.get("mail") or entry.fields.get("draft")
+        is_side = isinstance(content, dict) and (content.get("direction") == Direction.SIDE or "side" in content)
+        # A file's event does not say which draft it is for. A reply's draft names its own files.
+        if not is_side and entry.kind != events.Attached.kind:
+            kept.append(entry)
+    return kept
 
 
 def history(store: Store, ticket_id: int) -> list[Entry]:

@@ -115,7 +115,11 @@ def _reading(fields: Fields) -> Sections:
 
 def _draft(fields: Fields) -> Sections:
     draft = fields["draft"]
+    envelope = draft.get("envelope", {})
     return {
+        "To": ", ".join(envelope.get("to", [])),
+        "Cc": ", ".join(envelope.get("cc", [])),
+        "Attachments": _bullets(f"{file['name']} ({file['size']:,} bytes)" for file in envelope.get("files", [])),
         "Text": draft["text"],
         "Actions": _bullets(action["effect"] for action in draft.get("actions", [])),
         "Sources": _bullets(draft.get("sources", [])),
@@ -148,6 +152,7 @@ _SECTIONS: dict[str, Callable[[Fields], Sections]] = {
     "cross_checked": _reading,
     "drafted": _draft,
     "escalated": _escalation,
+    "composed": lambda f: {"Subject": f["subject"]},
     "approved": lambda f: {"To leave at": f["release_at"]},
     "revision_requested": lambda f: {"Feedback": f["guidance"]["feedback"][-1]},
     "redacted": lambda f: _mail(f["mail"]),

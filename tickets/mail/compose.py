@@ -1,56 +1,96 @@
-"""Writes a reply that lands in the customer's thread."""
+"""Writes our mails: a reply, which lands in the customer's thread, and a side mail, which never does."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC
 from email import policy
 from email.header import Header
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, quote
 
-from tickets.mail.conversation import strangers
+from tickets.mail import recipients
+from tickets.mail.conversation import last_from_thread
+from tickets.mail.html_form import html_form
 from tickets.mail.reading import subjects
-from tickets.models import Direction, Mail, Message, Ticket
+from tickets.models import Attachment, Direction, Envelope, Mail, Message, SideThread, Ticket
 from tickets.settings import DeskSettings
 from tickets.util import clock
 from tickets.util.text import one_line
 
 _MOST_REFERENCES = 20
+_LONGEST_QUOTATION = 10_000
 _FOLD = "\r\n "
 
 
 def reply(
-    settings: DeskSettings, ticket: Ticket, conversation: list[Message], text: str, *, unattended: bool = False
+    settings: DeskSettings,
+    ticket: Ticket,
+    conversation: list[Message],
+    text: str,
+    envelope: Envelope | None = None,
+    *,
+    unattended: bool = False,
 ) -> Mail:
     """`unattended` says that no person approved it."""
-    inbox, last = settings.inbox(ticket.inbox), _answered(ticket, conversation)
-    references = [reference for reference in (*last.references, last.message_id) if reference]
+    envelope = envelope or Envelope()
+    last, people = last_from_thread(ticket, conversation), recipients.of(settings, ticket, conversation, envelope)
+    is_first = all(message.direction is Direction.NOTE for message in conversation)
+    subject = ticket.subject if is_first else f"Re: {subjects.without_prefixes(ticket.subject) or 'Your message'}"
+    mail = _ours(settings, ticket, subject, text, [*last.references, last.message_id], envelope)
+    if unattended:
+        # Whoever writes to us chooses the other addresses and the words to quote, so only a person may send those on.
+        return mail.model_copy(update={"to": [ticket.customer], "cc": [], "automated": True})
+    is_quoted = settings.html_replies and last.direction is Direction.IN and last.text
+    full_text = f"{text}\n\n{_quotation(last)}" if is_quoted else ""
+    return mail.model_copy(update={"to": people.to, "cc": people.cc, "full_text": full_text})
+
+
+def side_mail(settings: DeskSettings, ticket: Ticket, thread: SideThread, text: str, envelope: Envelope) -> Mail:
+    mail = _ours(settings, ticket, thread.subject, text, thread.references, envelope)
+    people = recipients.of(settings, ticket, [], envelope)
+    return mail.model_copy(update={"direction": Direction.SIDE, "to": people.to, "cc": people.cc})
+
+
+def _ours(
+    settings: DeskSettings, ticket: Ticket, subject: str, text: str, references: list[str], envelope: Envelope
+) -> Mail:
+    inbox, references = settings.inbox(ticket.inbox), [reference for reference in references if reference]
     return Mail(
         direction=Direction.OUT,
         sender=inbox.address,
         sender_name=inbox.name,
-        to=[ticket.customer],
-        # Whoever writes to us chooses the other addresses, so only a person may send copies.
-        cc=[] if unattended else copied(settings, ticket, conversation),
-        subject=f"Re: {subjects.without_prefixes(ticket.subject) or 'Your message'}",
+        subject=subject,
         date=clock.now().replace(microsecond=0),
         text=text,
         message_id=make_msgid(domain=on_the_wire(inbox.address).rpartition("@")[2]),
         references=references[:1] + references[1:][-_MOST_REFERENCES:],
-        automated=unattended,
+        attachments=[Attachment(name=file.name, media_type=file.media_type, size=file.size) for file in envelope.files],
+        has_html=settings.html_replies,
     )
 
 
-def copied(settings: DeskSettings, ticket: Ticket, conversation: list[Message]) -> list[str]:
-    """Who gets the reply besides the customer: everyone on the message that it answers."""
-    last = _answered(ticket, conversation)
-    others = dict.fromkeys(address.lower() for address in (last.answer_to, *last.to, *last.cc) if address)
-    return [address for address in others if address != ticket.customer and not settings.is_ours(address)]
+def signed(settings: DeskSettings, ticket: Ticket, text: str, operator: str) -> str:
+    """Returns the text with the operator's own signature in place of the team's, or else below it."""
+    own = settings.signatures.get(operator, "").strip()
+    if not own or f"\n{own}\n" in f"\n{text}\n":
+        return text
+    teams = f"\n{settings.inbox(ticket.inbox).signed_as}"
+    return f"{text.removesuffix(teams)}\n{own}" if text.endswith(teams) else f"{text}\n\n{own}"
 
 
-def _answered(ticket: Ticket, conversation: list[Message]) -> Mail:
-    unknown = strangers(ticket, conversation)
-    theirs = [message for message in conversation if message.from_customer and message.id not in unknown]
-    return theirs[-1] if theirs else Mail()
+def writer(mail: Mail) -> str:
+    name = one_line(mail.reply_to_name if mail.reply_to else mail.sender_name)
+    return f"{name} <{mail.answer_to}>" if name and mail.answer_to else name or mail.answer_to
+
+
+def written_on(mail: Mail) -> str:
+    return f"{(mail.date or clock.now()).astimezone(UTC):%a, %d %b %Y at %H:%M} UTC"
+
+
+def _quotation(mail: Mail) -> str:
+    words = mail.text if len(mail.text) <= _LONGEST_QUOTATION else f"{mail.text[:_LONGEST_QUOTATION]} […]"
+    quoted = (f"> {line}".rstrip() for line in words.splitlines())
+    return "\n".join([f"On {written_on(mail)}, {writer(mail)} wrote:", *quoted])
 
 
 def on_the_wire(address: str) -> str:
@@ -82,15 +122,25 @@ def render(mail: Mail, files: Sequence[bytes] = ()) -> bytes:
         "Auto-Submitted": "auto-replied" if mail.automated else "",
         "X-Auto-Response-Suppress": "All" if mail.automated else "",
     }
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value)
+    return head.encode() + _body(mail, files).as_bytes()
+
+
+def _body(mail: Mail, files: Sequence[bytes]) -> EmailMessage:
     body = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    body.set_content(mail.full_text or mail.text)
+    # The boundaries are fixed, so no part may hold one: neither base64 nor quoted-printable can hold "=_".
+    body.set_content(mail.full_text or mail.text, cte="quoted-printable" if mail.has_html or files else None)
+    if mail.has_html:
+        history = mail.full_text.removeprefix(mail.text).strip()
+        body.add_alternative(html_form(mail.text, history), subtype="html", cte="quoted-printable")
+        body.set_boundary("=_forms")
     for attachment, data in zip(mail.attachments, files, strict=False):
         kind = attachment.media_type
         is_plain_file = "/" in kind and not kind.startswith(("message/", "multipart/"))
         maintype, _, subtype = (kind if is_plain_file else "application/octet-stream").partition("/")
         body.add_attachment(data, maintype, subtype, filename=attachment.name)
-        body.set_boundary("=_desk")  # Neither base64 nor quoted-printable can hold "=_".
-    return "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value).encode() + body.as_bytes()
+        body.set_boundary("=_desk")
+    return body
 
 
 def _references(mail: Mail) -> list[str]:
@@ -99,7 +149,7 @@ def _references(mail: Mail) -> list[str]:
     Some servers replace the Message-ID, and the answer would then name nothing that we know. The mail that it answers
     stays last, where mail programs look for it.
     """
-    if mail.direction is not Direction.OUT or not mail.message_id:
+    if mail.direction not in (Direction.OUT, Direction.SIDE) or not mail.message_id:
         return mail.references
     return [*mail.references[:-1], mail.message_id, *mail.references[-1:]]
 

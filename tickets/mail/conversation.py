@@ -23,6 +23,14 @@ def strangers(ticket: Ticket, conversation: Sequence[Message]) -> set[int]:
     return {message.id for message in conversation if not participants.admit(message)}
 
 
+def last_from_thread(ticket: Ticket, conversation: Sequence[Message]) -> Mail:
+    """Returns the message that a reply answers: the customer's last that is no stranger's, or else our own last."""
+    unknown = strangers(ticket, conversation)
+    theirs = [message for message in conversation if message.from_customer and message.id not in unknown]
+    ours = [message for message in conversation if message.direction is Direction.OUT]
+    return (theirs or ours)[-1] if theirs or ours else Mail()
+
+
 class Participants:
     """The people on a thread, as it grows message by message."""
 

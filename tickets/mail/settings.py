@@ -55,6 +55,9 @@ class ImapSettings(ServerSettings):
     """The server that holds the support mailbox. With none, no mail is fetched."""
     folder: str = "INBOX"
     """The folder to read. Nothing in it is changed, moved or marked as read."""
+    sent_folder: str = ""
+    """The folder of sent mail, such as "Sent". It gets a copy of each reply, and an answer that a colleague sent from
+    another mail program is found there. If not set, nothing is written to the mailbox."""
     poll_seconds: float = Field(15, gt=0)
     """How often to look for new mail."""
 
@@ -62,6 +65,8 @@ class ImapSettings(ServerSettings):
     def _has_login(self) -> Self:
         if self.host and not self.username:
             raise ValueError("username is missing")
+        if self.sent_folder.lower() == self.folder.lower():
+            raise ValueError("sent_folder must be another folder than the one that is read")
         return self
 
     @property

@@ -37,8 +37,8 @@ def is_due(store: Store, ticket: Ticket) -> bool:
     if ticket.status not in (Status.REVIEW, Status.ESCALATED) or ticket.reason in _NOT_FOR or pausing.paused_by(store):
         return False
     conversation = store.messages.conversation(ticket.id)
-    first = conversation[0]
-    if first.imported or first.spam or not first.from_customer:
+    first = conversation[0] if conversation else None
+    if first is None or first.imported or first.spam or first.forwarded_by or not first.from_customer:
         return False
     # Anyone can name someone else in Reply-To, so unread mail goes only to the address that wrote.
     if not ticket.customer or first.sender.lower() != ticket.customer:

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from tickets import actors, events
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
-from tickets.mail import compose
-from tickets.models import Approval, ApprovalState, Arrival, Escalation, Mail, Reason, Ticket
-from tickets.operations import acting, follow_ups, incident_mail, pausing, steps, threads
+from tickets.mail import attachments, compose
+from tickets.models import Approval, ApprovalState, Arrival, Direction, Draft, Escalation, Mail, Reason, Ticket
+from tickets.operations import acting, follow_ups, forwarding, incident_mail, pausing, steps, threads
 from tickets.settings import DeskSettings
-from tickets.store import Store, runners
+from tickets.store import Store, runners, sent_copies
 from tickets.util import clock
 
 
@@ -19,6 +19,7 @@ class Outgoing:
     approval: Approval
     mail: Mail
     raw: bytes
+    files: list[bytes]
 
 
 def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -> Outgoing | None:
@@ -43,11 +44,18 @@ def start(store: Store, settings: DeskSettings, approval_id: int, runner: str) -
             store.approvals.set_state(approval.id, ApprovalState.HELD)
             steps.change(store, ticket, actors.DESK, events.ReplyHeld(approval.id))
             return None
-        conversation = store.messages.conversation(ticket.id)
-        mail = compose.reply(settings, ticket, conversation, draft.text, unattended=is_alone)
+        mail, files = _written(store, settings, ticket, draft, approval.approver), attachments.of_draft(store, draft)
         store.approvals.start(approval.id, runner)
         steps.change(store, ticket, actors.DESK, events.SendStarted(approval.id, Content.of(mail)))
-        return Outgoing(store.approvals.get(approval.id), mail, compose.render(mail))
+        return Outgoing(store.approvals.get(approval.id), mail, compose.render(mail, files), files)
+
+
+def _written(store: Store, settings: DeskSettings, ticket: Ticket, draft: Draft, approver: str) -> Mail:
+    if draft.side:
+        return compose.side_mail(settings, ticket, draft.side, draft.text, draft.envelope)
+    conversation, text = store.messages.conversation(ticket.id), compose.signed(settings, ticket, draft.text, approver)
+    is_alone = not actors.is_person(approver)
+    return compose.reply(settings, ticket, conversation, text, draft.envelope, unattended=is_alone)
 
 
 def refuse_if_inbox_is_gone(store: Store, settings: DeskSettings, approval_id: int) -> str | None:
@@ -80,13 +88,21 @@ def _is_waiting_on(store: Store, ticket: Ticket, approval: Approval) -> bool:
     return ticket.status is Status.SENDING and latest is not None and latest.id == approval.id
 
 
-def finish(store: Store, settings: DeskSettings, outgoing: Outgoing, via: str) -> None:
+def finish(store: Store, settings: DeskSettings, outgoing: Outgoing, via: str, *, files_a_copy: bool = False) -> None:
+    """Records the mail as sent. `files_a_copy` queues it for the Sent folder."""
     approval = outgoing.approval
     with store.transaction():
         store.approvals.set_state(approval.id, ApprovalState.SENT)
         ticket = store.tickets.get(approval.ticket_id)
-        ticket, _ = steps.add_message(store, ticket, approval.approver, outgoing.mail, raw=outgoing.raw)
+        ticket, message_id = steps.add_message(
+            store, ticket, approval.approver, outgoing.mail, raw=outgoing.raw, files=outgoing.files
+        )
         threads.remember(store, ticket.id, Arrival(outgoing.mail, outgoing.raw))
+        if files_a_copy:
+            sent_copies.add(store, message_id, ticket.inbox)
+        if outgoing.mail.direction is Direction.SIDE:
+            _finish_side_mail(store, ticket, approval, via)
+            return
         sent = events.Sent(approval.id, approval.version, via)
         if not _is_waiting_on(store, ticket, approval):
             steps.change(store, ticket, actors.DESK, sent)
@@ -97,6 +113,15 @@ def finish(store: Store, settings: DeskSettings, outgoing: Outgoing, via: str) -
             ticket = steps.change(store, ticket, actors.DESK, sent, Move.ANSWER, draft_version=None, timer_at=silence)
             if draft := store.drafts.get(ticket.id, approval.version):
                 follow_ups.keep_due(store, ticket, draft)
+
+
+def _finish_side_mail(store: Store, ticket: Ticket, approval: Approval, via: str) -> None:
+    sent = events.SideMailSent(approval.id, approval.version, via)
+    if _is_waiting_on(store, ticket, approval):
+        ticket = steps.change(store, ticket, actors.DESK, sent, steps.back_to_a_person(ticket))
+        forwarding.put_back(store, ticket, approval.approver)
+    else:
+        steps.change(store, ticket, actors.DESK, sent)
 
 
 def postpone(store: Store, approval: Approval, until: datetime, error: str) -> None:
@@ -127,5 +152,7 @@ def abandoned(store: Store) -> list[Outgoing]:
             if entry.kind == events.SendStarted.kind and entry.fields["approval_id"] == approval.id
         )
         mail = Mail.model_validate(store.journal.resolve(started.fields["mail"]))
-        found.append(Outgoing(approval, mail, compose.render(mail)))
+        draft = store.drafts.get(approval.ticket_id, approval.version)
+        files = attachments.of_draft(store, draft) if draft else []
+        found.append(Outgoing(approval, mail, compose.render(mail, files), files))
     return found

@@ -17,7 +17,7 @@ from tickets.mail.settings import ImapSettings
 from tickets.mail.transport import access
 from tickets.mail.transport.imap import Listing, Mailbox, MailboxFault, Withheld
 from tickets.models import DEFAULT_INBOX, Arrival
-from tickets.operations import intake
+from tickets.operations import colleagues, intake
 from tickets.settings import DeskSettings
 from tickets.store import Store, mailboxes
 from tickets.store.faults import StoreFault
@@ -31,6 +31,10 @@ _MAILS_A_ROUND = 25
 _PAST_A_ROUND = 500
 _TRIES = 3
 _CLOCK_SKEW_SECONDS = 3600
+
+
+class SentFolderFault(MailboxFault):
+    """The inbox was read, but the Sent folder could not be."""
 
 
 class Collector:
@@ -72,8 +76,19 @@ class Collector:
             mailbox.close()
 
     def _round(self, store: Store, mailbox: Mailbox) -> int:
-        uidvalidity, top = mailbox.open()
-        cursor = self._cursor(store, uidvalidity, top)
+        """The Sent folder comes only when the inbox has nothing new, so that an answer finds its ticket."""
+        fetched = self._read_folder(store, mailbox, self._settings.folder)
+        if fetched or not self._settings.sent_folder:
+            return fetched
+        try:
+            return self._read_folder(store, mailbox, self._settings.sent_folder)
+        except MailboxFault as error:
+            raise SentFolderFault(str(error)) from error
+
+    def _read_folder(self, store: Store, mailbox: Mailbox, folder: str) -> int:
+        is_sent = folder == self._settings.sent_folder
+        uidvalidity, top = mailbox.open(folder, is_sent=is_sent)
+        cursor = self._cursor(store, folder, uidvalidity, top)
         uids = mailbox.uids(cursor.last_uid, top)
         if past := [uid for uid in uids[:_PAST_A_ROUND] if uid <= cursor.past_through]:
             fingerprints = [_fingerprint(store, listing) for listing in mailbox.listings(past)]
@@ -86,12 +101,16 @@ class Collector:
         for uid in uids:
             listing = listings.get(uid) or Listing(uid, 0, b"")
             arrival, fault = (None, "") if _was_there(store, cursor, listing) else self._read(mailbox, listing)
-            self._keep(store, replace(cursor, last_uid=uid), arrival, fault, is_old=_is_old(cursor, listing))
+            moved_on, is_old = replace(cursor, last_uid=uid), _is_old(cursor, listing)
+            if is_sent:
+                self._keep_sent(store, moved_on, None if fault or is_old else arrival)
+            else:
+                self._keep(store, moved_on, arrival, fault, is_old=is_old)
         return len(uids)
 
-    def _cursor(self, store: Store, uidvalidity: int, top: int) -> Cursor:
+    def _cursor(self, store: Store, folder: str, uidvalidity: int, top: int) -> Cursor:
         settings = self._settings
-        folder = "INBOX" if settings.folder.upper() == "INBOX" else settings.folder
+        folder = "INBOX" if folder.upper() == "INBOX" else folder
         # Two inboxes may have the same login on different servers. The host would not do: a mailbox can move.
         address = [] if self._inbox == DEFAULT_INBOX else [self._desk.inbox(self._inbox).address.lower()]
         name = store.messages.fingerprint("mailbox", settings.username.lower(), folder, *address)
@@ -129,6 +148,13 @@ class Collector:
             return parse(raw, self._desk), ""
         except Exception as error:
             return salvage(raw), _why(error)
+
+    def _keep_sent(self, store: Store, cursor: Cursor, arrival: Arrival | None) -> None:
+        """Mail that answers no ticket is none of the desk's business, and is not stored."""
+        with store.transaction():
+            if arrival:
+                colleagues.take_answer(store, self._desk, arrival, by_copy=False)
+            mailboxes.save(store, cursor)
 
     def _keep(self, store: Store, cursor: Cursor, arrival: Arrival | None, fault: str, *, is_old: bool = False) -> None:
         arrival = arrival and replace(arrival, inbox=self._inbox)

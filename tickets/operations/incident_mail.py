@@ -33,6 +33,7 @@ _NEEDS_ITS_OWN_ANSWER = {
     Reason.ACTION_FAILED: "an action on it failed",
     Reason.DELIVERY_FAILED: "a mail to this customer failed",
     Reason.UNKNOWN_SENDER: "a stranger wrote on it",
+    Reason.SIDE_ANSWER: "a third party has answered on it",
     Reason.UNREADABLE: "its mail could not be read",
 }
 
@@ -87,6 +88,8 @@ def why_left_out(store: Store, incident_id: int, ticket: Ticket, actor: str) -> 
         return "it has no sender"
     if ticket.status is Status.SENDING:
         return "a reply is on its way"
+    if (waiting := store.drafts.current(ticket)) and waiting.side:
+        return "a mail to a third party waits on it"
     told = told_by(store, incident_id, ticket.id)
     last_read = max(membership.message_id, told.message_id if told else 0)
     if ticket.status in _ANSWERED:
@@ -178,11 +181,7 @@ def _flag_outdated_drafts(store: Store, incident: Incident, actor: str) -> None:
         waiting = store.drafts.current(ticket)
         if waiting and cites(waiting, incident.id) and ticket.status is not Status.SENDING:
             warning = f"Incident {incident.id} was marked as resolved after this was drafted."
-            steps.add_draft(store, ticket, actor, _copy(waiting).warned(About.TEXT, warning))
-
-
-def _copy(stored: Draft) -> Draft:
-    return Draft.model_validate(stored.model_dump(include=set(Draft.model_fields)))
+            steps.add_draft(store, ticket, actor, waiting.unstored().warned(About.TEXT, warning))
 
 
 def undo(store: Store, incident_id: int, actor: str) -> tuple[int, int]:
@@ -237,7 +236,7 @@ def _restore_draft(store: Store, ticket: Ticket, letter: Entry, actor: str, *war
     """Makes the draft that the letter displaced the current one again."""
     version = letter.fields["earlier_version"]
     if earlier := version and store.drafts.get(ticket.id, version):
-        steps.add_draft(store, ticket, actor, _copy(earlier).warned(About.TEXT, *warnings))
+        steps.add_draft(store, ticket, actor, earlier.unstored().warned(About.TEXT, *warnings))
     else:
         steps.update(store, ticket, draft_version=None)
 

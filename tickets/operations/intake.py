@@ -9,9 +9,9 @@ from tickets import actors, events, lifecycle
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail.conversation import customer, topic
-from tickets.mail.reading import inline_answers
+from tickets.mail.reading import forwards, inline_answers
 from tickets.models import DEFAULT_INBOX, Arrival, Direction, Escalation, Mail, Reason, Ticket
-from tickets.operations import duplicates, filing, steps, threads
+from tickets.operations import colleagues, duplicates, filing, side_answers, steps, threads
 from tickets.operations.outlines import Outline, Outlines
 from tickets.operations.threads import Thread
 from tickets.operations.triage import UNSETTLED
@@ -43,32 +43,67 @@ def receive(
     outlines: Outlines | None = None,
 ) -> Receipt:
     """Stores the message on its ticket. `history` gives nobody work. An import keeps one `outlines` throughout."""
-    arrival = _sort_out_our_own(settings, arrival, imported=imported)
     outlines = outlines or Outlines(store)
     with store.transaction():
-        identity = duplicates.identify(store, settings, arrival)
-        fingerprint = identity.fingerprints[0]
-        if identity.held_by is not None:
-            threads.remember_duplicate(store, identity.held_by, arrival)
-            if imported and not history:
-                _follow_the_source(store, identity.held_by, arrival, fingerprint, outlines)
-            return Receipt.DUPLICATE
-        thread = threads.find(store, settings, arrival, outlines)
-        if thread:
-            arrival = replace(arrival, mail=inline_answers.unfolded(arrival.mail, thread.outline.last_mailed))
-            ticket_id = _join(store, settings, thread, arrival, fingerprint, imported=imported, history=history).id
-        elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
-            return Receipt.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
-        else:
-            closed = history or arrival.closed
-            ticket_id = _open(store, settings, arrival, fingerprint, imported=imported, closed=closed)
-        threads.remember(store, ticket_id, arrival, identity.fingerprints)
-        if arrival.unreadable and not history:
-            _escalate_unreadable(store, store.tickets.get(ticket_id), arrival)
-        if not imported:
-            _stop_a_loop(store, store.tickets.get(ticket_id), arrival.mail)
-        elif not history and (thread or arrival.unfinished):
-            _follow_the_source(store, ticket_id, arrival, fingerprint, outlines)
+        if not history and colleagues.is_forward_to_the_desk(store, settings, arrival):
+            return _receive_forward(store, settings, arrival, outlines, imported=imported)
+        is_a_colleagues = not imported and colleagues.is_from_one(settings, arrival)
+        if is_a_colleagues and colleagues.take_answer(store, settings, arrival, by_copy=True):
+            return Receipt.JOINED
+        return _receive(store, settings, arrival, outlines, imported=imported, history=history)
+
+
+def _receive_forward(
+    store: Store, settings: DeskSettings, arrival: Arrival, outlines: Outlines, *, imported: bool
+) -> Receipt:
+    """Takes in the customer's mail that a colleague forwarded. If it names no customer, a person has to."""
+    forward = forwards.unwrap(settings, arrival.mail)
+    taken = replace(arrival, mail=forward.original) if forward else arrival
+    receipt = _receive(store, settings, taken, outlines, imported=imported, history=False)
+    ticket_id = duplicates.identify(store, settings, taken).held_by
+    if receipt is Receipt.DUPLICATE or ticket_id is None:
+        return receipt
+    if forward and forward.comment:
+        colleagues.keep_comment(store, ticket_id, arrival.mail, forward.comment)
+    elif forward is None and receipt is Receipt.OPENED and not arrival.closed:
+        detail = f"{arrival.mail.sender} forwarded this, and it gives no customer's address. Write a reply, and set To."
+        _escalate(store, store.tickets.get(ticket_id), Reason.UNKNOWN_SENDER, detail, arrival.mail)
+    return receipt
+
+
+def _receive(
+    store: Store, settings: DeskSettings, came: Arrival, outlines: Outlines, *, imported: bool, history: bool
+) -> Receipt:
+    arrival = _sort_out_our_own(settings, came, imported=imported)
+    identity = duplicates.identify(store, settings, arrival)
+    fingerprint = identity.fingerprints[0]
+    if identity.held_by is not None:
+        threads.remember_duplicate(store, identity.held_by, arrival)
+        if imported and not history:
+            _follow_the_source(store, identity.held_by, arrival, fingerprint, outlines)
+        return Receipt.DUPLICATE
+    if arrival.raw is not None and not arrival.thread and (aside := side_answers.ticket_of(store, arrival.mail)):
+        if store.journal.erasure(aside.id):
+            return Receipt.DUPLICATE  # It would bring back what we forwarded of an erased customer.
+        # As it came, since a colleague who was asked is as much a third party as a supplier.
+        side_answers.take_in(store, settings, aside, came, identity.fingerprints, imported=imported)
+        return Receipt.JOINED
+    thread = threads.find(store, settings, arrival, outlines)
+    if thread:
+        arrival = replace(arrival, mail=inline_answers.unfolded(arrival.mail, thread.outline.last_mailed))
+        ticket_id = _join(store, settings, thread, arrival, fingerprint, imported=imported, history=history).id
+    elif arrival.mail.direction is not Direction.IN and threads.was_erased(store, settings, arrival):
+        return Receipt.DUPLICATE  # Only the customer can begin again; our old notes and replies stay erased.
+    else:
+        closed = history or arrival.closed
+        ticket_id = _open(store, settings, arrival, fingerprint, imported=imported, closed=closed)
+    threads.remember(store, ticket_id, arrival, identity.fingerprints)
+    if arrival.unreadable and not history:
+        _escalate_unreadable(store, store.tickets.get(ticket_id), arrival)
+    if not imported:
+        _stop_a_loop(store, store.tickets.get(ticket_id), arrival.mail)
+    elif not history and (thread or arrival.unfinished):
+        _follow_the_source(store, ticket_id, arrival, fingerprint, outlines)
     return Receipt.JOINED if thread else Receipt.OPENED
 
 
@@ -92,7 +127,7 @@ def _escalate_unreadable(store: Store, ticket: Ticket, arrival: Arrival) -> None
 
 
 def _sort_out_our_own(settings: DeskSettings, arrival: Arrival, *, imported: bool) -> Arrival:
-    """Mail from our own address is the team's reply only when a person imports it: anyone can write that From."""
+    """Mail from our own address opens a ticket as ours only when a person imports it: anyone can write that From."""
     mail = arrival.mail
     if mail.direction is not Direction.IN or not settings.is_ours(mail.answer_to):
         return arrival
@@ -259,7 +294,7 @@ def _is_from_customer(mail: Mail) -> bool:
 
 
 def _move(mail: Mail) -> Move | None:
-    if mail.automated or mail.direction is Direction.NOTE:
+    if mail.automated or mail.direction in (Direction.NOTE, Direction.SIDE):
         return None  # Our own "we have your mail" answers nothing either.
     return Move.ANSWER if mail.direction is Direction.OUT else Move.REOPEN
 
@@ -296,4 +331,4 @@ def _written_at(mail: Mail) -> datetime:
 
 
 def _due(settings: DeskSettings, mail: Mail) -> datetime:
-    return settings.business_hours.after(_written_at(mail), timedelta(hours=settings.first_reply_hours))
+    return settings.due_after(_written_at(mail))

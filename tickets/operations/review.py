@@ -6,6 +6,7 @@ from datetime import timedelta
 from tickets import actors, events, money
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
+from tickets.mail import attachments
 from tickets.models import About, ActionState, Approval, ApprovalState, Draft, Escalation, Guidance, Reason, Ticket
 from tickets.operations import acting, amounts, steps
 from tickets.store import Store
@@ -33,10 +34,12 @@ def edit(
         ticket = steps.unmerged(store, ticket_id)
         _refuse_if_sending(store, ticket)
         _refuse_if_unseen(ticket, seen_message)
+        refuse_if_side_mail_waits(store, ticket)
         if ticket.status not in (Status.REVIEW, Status.ESCALATED):
             ticket = take_over(store, ticket_id, actor)
         earlier = None if afresh else store.drafts.current(ticket)
         kept = earlier.model_dump(include=set(Draft.model_fields)) if earlier else {}
+        kept.setdefault("envelope", store.drafts.unsent_envelope(ticket.id))
         edited = Draft.model_validate(kept | {"text": text.strip()})
         lasting = [warning for warning in edited.typed_warnings if warning.about in (About.ACTION, About.STATEMENT)]
         edited = edited.with_warnings(lasting).warned(About.TEXT, *warnings)
@@ -48,20 +51,30 @@ def edit(
 
 
 def replace_draft(store: Store, ticket_id: int, actor: str, draft: Draft, seen_message: int) -> Ticket:
-    """Saves a whole new draft, on a ticket that waits for a person."""
+    """Saves a whole new draft, on a ticket that waits for a person. The recipients and files stay as they were set."""
     with store.transaction():
         ticket = steps.unmerged(store, ticket_id)
         _refuse_if_sending(store, ticket)
         _refuse_if_unseen(ticket, seen_message)
         if ticket.status not in (Status.REVIEW, Status.ESCALATED):
             raise Refused(f"Ticket {ticket.id} is not waiting for a reply; its status is {ticket.status}.")
-        return steps.add_draft(store, ticket, actor, draft)
+        refuse_if_side_mail_waits(store, ticket)
+        envelope = store.drafts.unsent_envelope(ticket.id)
+        return steps.add_draft(store, ticket, actor, draft.model_copy(update={"envelope": envelope}))
+
+
+def refuse_if_side_mail_waits(store: Store, ticket: Ticket) -> None:
+    """Keeps words that are meant for the customer out of a mail to a third party."""
+    if (draft := store.drafts.current(ticket)) and draft.side:
+        raise Refused(
+            f"Ticket {ticket.id} has a mail to {draft.envelope.to[0]} that waits; approve or discard it first."
+        )
 
 
 def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version: int | None = None) -> Ticket:
     """Saves the next draft without one of its actions, counted from 0."""
     with store.transaction():
-        ticket = _changeable(store, ticket_id, version)
+        ticket = changeable(store, ticket_id, version)
         draft = store.drafts.current(ticket)
         if draft is None or not 0 <= index < len(draft.actions):
             raise Refused(f"The draft of ticket {ticket.id} has no action {index + 1}.")
@@ -73,7 +86,7 @@ def drop_action(store: Store, ticket_id: int, actor: str, index: int, *, version
 def drop_follow_ups(store: Store, ticket_id: int, actor: str, *, version: int | None = None) -> Ticket:
     """Saves the next draft as one that leaves nothing owed, so that sending it does not keep the ticket due."""
     with store.transaction():
-        ticket = _changeable(store, ticket_id, version)
+        ticket = changeable(store, ticket_id, version)
         draft = store.drafts.current(ticket)
         if draft is None or not draft.follow_ups:
             raise Refused(f"The draft of ticket {ticket.id} has no follow-up.")
@@ -84,7 +97,7 @@ def drop_follow_ups(store: Store, ticket_id: int, actor: str, *, version: int | 
 def lower_amount(store: Store, ticket_id: int, actor: str, amount: str, *, version: int | None = None) -> Ticket:
     """Saves the next draft with a smaller refund or credit. Less than was checked is within every limit too."""
     with store.transaction():
-        ticket = _changeable(store, ticket_id, version)
+        ticket = changeable(store, ticket_id, version)
         draft = store.drafts.current(ticket)
         pairs = acting.progress(store, ticket, draft) if draft else []
         unpaid = [(action, action.money) for action, begun in pairs if action.money and begun is None]
@@ -124,10 +137,12 @@ def approve(
         if ticket.draft_version is None or ticket.status not in (Status.REVIEW, Status.ESCALATED):
             raise Refused(_why_nothing_to_approve(store, ticket, version))
         _refuse_if_outdated(ticket, version)
-        if not ticket.customer:
+        draft = store.drafts.current(ticket)
+        if not (ticket.customer or (draft and draft.envelope.to)):
             raise Refused(f"Ticket {ticket.id} has no sender, so there is nobody to mail.")
-        if draft := store.drafts.current(ticket):
+        if draft:
             _refuse_if_unconfirmed(store, ticket, draft, version, amount)
+            attachments.of_draft(store, draft)  # Refuses if one was erased.
         approval = store.approvals.insert(
             ticket.id, ticket.draft_version, ticket.last_message_id, actor, clock.now() + delay
         )
@@ -136,7 +151,7 @@ def approve(
         return approval
 
 
-def _changeable(store: Store, ticket_id: int, version: int | None) -> Ticket:
+def changeable(store: Store, ticket_id: int, version: int | None) -> Ticket:
     """The ticket, if its draft is still the one that was read and is not on its way out."""
     ticket = steps.unmerged(store, ticket_id)
     _refuse_if_sending(store, ticket)
@@ -167,7 +182,7 @@ def _refuse_if_unconfirmed(store: Store, ticket: Ticket, draft: Draft, version: 
 
 def _why_nothing_to_approve(store: Store, ticket: Ticket, version: int | None) -> str:
     last = store.approvals.latest(ticket.id)
-    if last and last.state is ApprovalState.SENT and last.message_id == ticket.last_message_id:
+    if last and last.message_id == ticket.last_message_id and store.approvals.sent_since(ticket.id, last.id):
         return f"Ticket {ticket.id} was already approved by {last.approver}, and the reply has gone."
     if version is not None and ticket.status in (Status.NEW, Status.WORKING):
         return f"Ticket {ticket.id} changed since draft {version}, and the workers have it again."
@@ -199,6 +214,7 @@ def undo(store: Store, ticket_id: int, actor: str) -> Ticket:
 def request_revision(store: Store, ticket_id: int, actor: str, feedback: str) -> Ticket:
     with store.transaction():
         ticket = _answerable(store, ticket_id)
+        refuse_if_side_mail_waits(store, ticket)
         draft = store.drafts.current(ticket)
         if ticket.owner:
             raise Refused(f"{ticket.owner} has taken ticket {ticket.id} over; hand it back first.")

@@ -1,5 +1,6 @@
 """Finds the ticket that a message continues."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,6 +15,7 @@ from tickets.store import Store
 from tickets.util import clock
 
 SUBJECT_WINDOW = timedelta(days=30)
+_NUMBERED = re.compile(r"\[#\d+\]$")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: list[byte
     """Stores what a copy of the message, or an answer to it, is recognised by. Our own replies need no `known_as`."""
     mail, fingerprint = arrival.mail, store.messages.fingerprint
     store.messages.remember(ticket_id, known_as or [duplicates.by_message_id(store, mail)])
+    if mail.direction is Direction.SIDE:
+        store.messages.remember(ticket_id, _side_keys(store, mail))
+        return
     if mail.message_id:
         # The first to bear a Message-ID keeps it, so that nobody can divert the answers to it by using it again.
         store.messages.remember(ticket_id, [fingerprint("id", mail.message_id)])
@@ -38,6 +43,15 @@ def remember(store: Store, ticket_id: int, arrival: Arrival, known_as: list[byte
         # For when what it answers arrives later, as in a folder that is not in order of time.
         person = store.tickets.get(ticket_id).customer
         store.messages.remember(ticket_id, [fingerprint("awaited", earlier, person) for earlier in mail.references])
+
+
+def _side_keys(store: Store, mail: Mail) -> list[bytes]:
+    """A side message has keys of its own, so that no answer to it can join the customer's thread."""
+    fingerprint = store.messages.fingerprint
+    keys = [fingerprint("side", mail.message_id)] if mail.message_id else []
+    if _NUMBERED.search(mail.subject):
+        keys += [fingerprint("side topic", address.lower(), topic(mail.subject)) for address in (*mail.to, *mail.cc)]
+    return keys
 
 
 def remember_duplicate(store: Store, ticket_id: int, arrival: Arrival) -> None:

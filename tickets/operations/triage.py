@@ -13,8 +13,8 @@ from tickets.util import clock
 from tickets.util.errors import Refused
 
 _OPEN = (Status.NEW, Status.WORKING, Status.REVIEW, Status.ESCALATED, Status.SNOOZED)
-UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED, Reason.FOLLOW_UP}
-"""A mail or an action went wrong, or something is still owed, and only a person can put that right."""
+UNSETTLED = {Reason.OUTCOME_UNKNOWN, Reason.ACTION_FAILED, Reason.DELIVERY_FAILED, Reason.FOLLOW_UP, Reason.SIDE_ANSWER}
+"""A mail or an action went wrong, something is still owed, or a third party has answered: a person's to settle."""
 
 
 def close(store: Store, ticket_id: int, actor: str) -> Ticket:
@@ -67,7 +67,8 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
             raise Refused("A reply is being sent; undo it or wait for it, then merge.")
         if {source.reason, survivor.reason} & UNSETTLED:
             raise Refused(
-                "One of these tickets has a failed mail, a failed action or a follow-up; settle that first, then merge."
+                "One of these tickets has a failed mail, a failed action, a follow-up or a third party's answer;"
+                " settle that first, then merge."
             )
         survivor = _inherit_triage(store, source, survivor, actor)
         if source.last_message_id > survivor.last_message_id:

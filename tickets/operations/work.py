@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from tickets import actors, events, money
 from tickets.lifecycle import Move, Status
-from tickets.models import About, Claim, Draft, Escalation, Reason, Ticket
+from tickets.models import About, Claim, Draft, Envelope, Escalation, Reason, Ticket
 from tickets.operations import pausing, review, steps
 from tickets.store import Store, runners
 from tickets.util.errors import ClaimLost
@@ -53,6 +53,9 @@ def hand_in(store: Store, claim: Claim, actor: str, draft: Draft | None, escalat
     with store.transaction():
         ticket = held(store, claim)
         if draft:
+            if (envelope := store.drafts.unsent_envelope(ticket.id)) != Envelope():
+                kept = "It keeps the recipients and files that a person set on an earlier draft."
+                draft = draft.model_copy(update={"envelope": envelope}).warned(About.ROUTING, kept)
             ticket = steps.add_draft(store, ticket, actor, draft, None if escalation else Move.DRAFT)
         if escalation:
             steps.escalate(store, ticket, actor, escalation)
@@ -66,6 +69,8 @@ def send_alone(store: Store, claim: Claim, actor: str, draft: Draft) -> None:
             hand_in(store, claim, actor, paused, None)
             return
         hand_in(store, claim, actor, draft, None)
+        if store.drafts.unsent_envelope(claim.ticket_id) != Envelope():
+            return  # Only a person sends files, or writes to anyone but the customer.
         version, due = store.tickets.get(claim.ticket_id).draft_version, money.total(a.money for a in draft.actions)
         review.approve(store, claim.ticket_id, actor, version=version, amount=due.number if due else None)
 

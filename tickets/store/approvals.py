@@ -40,7 +40,11 @@ class Approvals:
         return self._where("state = ? ORDER BY release_at", state)
 
     def sent_since(self, ticket_id: int, approval_id: int) -> bool:
-        return bool(self._where("ticket_id = ? AND id >= ? AND state = 'sent' LIMIT 1", ticket_id, approval_id))
+        """Whether this approval's reply, or a later one, has gone to the customer. A side mail is no reply."""
+        query = (
+            "SELECT 1 FROM events WHERE ticket_id = ? AND kind = 'sent' AND json_extract(body, '$.approval_id') >= ?"
+        )
+        return self._db.execute(query, (ticket_id, approval_id)).fetchone() is not None
 
     def sent_alone(self, limit: int) -> list[Approval]:
         """The replies that no person approved, newest first."""

@@ -105,6 +105,15 @@ _MESSAGES = _differing(
     "SELECT ticket_id, id AS key, seq, direction, imported, content_id FROM messages",
 )
 
+_SPLITS = _differing(
+    f"""
+    SELECT (SELECT ticket_id FROM messages WHERE id = {_field("message_id")}) AS ticket_id,
+        {_field("message_id")} AS key, {_field("into")}
+    FROM events WHERE kind = 'split'
+    """,
+    "SELECT ticket_id, id AS key, split_into FROM messages WHERE split_into NOTNULL",
+)
+
 _MESSAGE_DATES = f"""
     SELECT messages.ticket_id, messages.id
     FROM messages JOIN content ON content.id = content_id JOIN events USING (seq)
@@ -138,7 +147,7 @@ _APPROVALS = _differing(
 _STATE_AFTER = """CASE kind
     WHEN 'approved' THEN 'pending' WHEN 'send_postponed' THEN 'pending' WHEN 'approval_voided' THEN 'void'
     WHEN 'reply_held' THEN 'held' WHEN 'reply_freed' THEN 'pending'
-    WHEN 'send_started' THEN 'started' WHEN 'sent' THEN 'sent' END"""
+    WHEN 'send_started' THEN 'started' WHEN 'sent' THEN 'sent' WHEN 'side_mail_sent' THEN 'sent' END"""
 _APPROVAL_STATES = f"""
     SELECT ticket_id, id FROM (
         SELECT ticket_id, id, state,
@@ -226,7 +235,7 @@ _LAST_MESSAGES = f"""
             AND (holder.id = tickets.id OR holder.merged_into NOTNULL)
     )
     UNION SELECT tickets.id, last_message_id FROM messages JOIN tickets ON tickets.id = messages.ticket_id
-    WHERE direction = 'in' AND messages.id > last_message_id
+    WHERE direction = 'in' AND messages.id > last_message_id AND split_into ISNULL
         AND (
             SELECT iif(imported, {_field("status")} = 'new', NOT {_field("automated")})
             FROM events WHERE seq = messages.seq
@@ -254,7 +263,7 @@ _PAUSE = f"""
 
 _ADDRESSED = f"""
     SELECT json_extract(CAST(data AS TEXT), '$') FROM events JOIN content ON content.id = {_field("customer.content")}
-    WHERE events.ticket_id = tickets.id AND kind = 'addressed'
+    WHERE events.ticket_id = tickets.id AND kind = 'addressed' ORDER BY seq DESC LIMIT 1
 """
 
 
@@ -296,6 +305,7 @@ _QUEUE_COUNTS = _differing(
 
 _CHECKS = [
     ("Message {key} of ticket {ticket} is not as the journal has it.", _MESSAGES),
+    ("Whether message {key} of ticket {ticket} was split off is not as the journal has it.", _SPLITS),
     ("The date of message {key} of ticket {ticket} is not as the journal has it.", _MESSAGE_DATES),
     ("Draft {key} of ticket {ticket} is not as the journal has it.", _DRAFTS),
     ("Approval {key} of ticket {ticket} is not as the journal has it.", _APPROVALS),

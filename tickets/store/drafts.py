@@ -4,8 +4,14 @@ import json
 
 from sqlite_utils import Database
 
-from tickets.models import StoredDraft, Ticket
+from tickets.models import Envelope, StoredDraft, Ticket
 from tickets.store.journal import Entry
+
+_SINCE_THE_LAST_REPLY = """
+    SELECT version FROM drafts WHERE ticket_id = :id AND seq > (
+        SELECT coalesce(max(seq), 0) FROM messages WHERE ticket_id = :id AND direction = 'out'
+    ) ORDER BY version DESC
+"""
 
 
 class Drafts:
@@ -36,3 +42,11 @@ class Drafts:
 
     def current(self, ticket: Ticket) -> StoredDraft | None:
         return self.get(ticket.id, ticket.draft_version) if ticket.draft_version else None
+
+    def unsent_envelope(self, ticket_id: int) -> Envelope:
+        """Returns the recipients and files of the latest draft of a reply, if no reply has gone since."""
+        for (version,) in self._db.execute(_SINCE_THE_LAST_REPLY, {"id": ticket_id}).fetchall():
+            draft = self.get(ticket_id, version)
+            if draft is None or draft.side is None:
+                return draft.envelope if draft else Envelope()
+        return Envelope()

@@ -52,7 +52,8 @@ def mails(store: Store, ticket_id: int) -> list[tuple[int, int, Mail]]:
 
 
 def first_message_id(store: Store, ticket_id: int) -> int:
-    return int(store.db.execute("SELECT min(id) FROM messages WHERE ticket_id = ?", (ticket_id,)).fetchone()[0])
+    """Returns 0 for a ticket whose first mail is still a draft."""
+    return int(store.db.execute("SELECT min(id) FROM messages WHERE ticket_id = ?", (ticket_id,)).fetchone()[0] or 0)
 
 
 def is_busy(store: Store, ticket_id: int) -> bool:

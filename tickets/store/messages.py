@@ -23,7 +23,7 @@ _CONVERSATION = f"""
     )
     SELECT {_COLUMNS}
     FROM family JOIN messages ON messages.ticket_id = family.id LEFT JOIN content ON content.id = content_id
-    WHERE messages.id > ?
+    WHERE messages.id > ? AND (? OR direction != 'side') AND split_into ISNULL
     ORDER BY iif(imported, date, max(date) OVER (ORDER BY messages.id)) DESC, messages.id DESC LIMIT ?
 """
 _OF_FORMAT_5 = f"""
@@ -80,13 +80,17 @@ class Messages:
         finally:
             self._unindexed = None
 
-    def conversation(self, ticket_id: int, last: int = -1, after: int = 0) -> list[Message]:
+    def conversation(self, ticket_id: int, last: int = -1, after: int = 0, *, with_side: bool = False) -> list[Message]:
         """Oldest first, with the messages of the tickets merged into this one. `after` is a message's id.
 
         Fetched mail stands in order of arrival, whatever date it claims. Imported mail stands where its date puts it.
+        Side conversations are for operators' eyes alone, so they are left out unless asked for.
         """
-        rows = self._db.execute(_CONVERSATION, (ticket_id, after, last)).fetchall()
+        rows = self._db.execute(_CONVERSATION, (ticket_id, after, with_side, last)).fetchall()
         return [_message(row) for row in reversed(rows)]
+
+    def mark_split(self, message_id: int, into: int) -> None:
+        self._db.execute("UPDATE messages SET split_into = ? WHERE id = ?", (into, message_id))
 
     def with_fingerprint(self, ticket_id: int, fingerprint: bytes) -> Message | None:
         """Returns the ticket's message that the journal knows by this fingerprint."""

@@ -115,13 +115,14 @@ _FATES = f"""
     ), (
         SELECT CASE
             WHEN kind = 'drafted' THEN iif(instr(json_extract(body, '$.actor'), ':'), 'unjudged', 'edited')
-            WHEN kind = 'merged' OR json_extract(body, '$.direction') = 'in' THEN 'unjudged'
+            WHEN kind IN ('merged', 'side_mail_begun', 'split') THEN 'unjudged'
+            WHEN json_extract(body, '$.direction') = 'in' THEN 'unjudged'
             ELSE 'rejected'
         END
         FROM events
         WHERE ticket_id = offered.ticket_id AND seq > offered.seq AND (
-            kind IN ('drafted', 'revision_requested', 'rerouted', 'closed')
-            OR kind IN ('message_added', 'merged') AND json_extract(body, '$.status') IS NOT NULL
+            kind IN ('drafted', 'revision_requested', 'rerouted', 'closed', 'side_mail_begun')
+            OR kind IN ('message_added', 'merged', 'split') AND json_extract(body, '$.status') IS NOT NULL
             OR kind = 'escalated' AND json_extract(body, '$.reason') = 'taken_over'
         )
         ORDER BY seq LIMIT 1

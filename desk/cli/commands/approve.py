@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from desk.cli.common import current_home, say, ticket_argument
+from desk.cli.common import attach_option, cc_option, current_home, say, ticket_argument
 from tickets import actors
 from tickets.util.errors import Refused
 
@@ -16,6 +16,9 @@ from tickets.util.errors import Refused
 @click.option("--confirm-amount", metavar="X", help="The money that its actions move in all, as in 49.00.")
 @click.option("--drop-action", type=click.IntRange(1), multiple=True, metavar="N", help="Leave out its Nth action.")
 @click.option("--lower-to", metavar="X", help="Refund or credit this much instead of what was proposed.")
+@click.option("--to", multiple=True, metavar="A", help="Send it to these addresses instead.")
+@cc_option
+@attach_option
 def command(
     ticket_id: int,
     version: int | None,
@@ -23,12 +26,16 @@ def command(
     confirm_amount: str | None,
     drop_action: tuple[int, ...],
     lower_to: str | None,
+    to: tuple[str, ...],
+    cc: tuple[str, ...],
+    attach: tuple[Path, ...],
 ) -> None:
     """Approve a draft, carry out its actions and deliver it."""
     import asyncio
 
     from desk import approving
     from desk.service.dispatch import dispatch
+    from tickets.mail import attachments
     from tickets.operations import acting
     from tickets.util.text import decode
 
@@ -41,6 +48,9 @@ def command(
         text=decode(body_file.read_bytes()) if body_file else None,
         drop_actions=[number - 1 for number in drop_action],
         lower_to=lower_to,
+        to=to or None,
+        cc=cc or None,
+        attach=[attachments.read(home.config.desk, path) for path in attach],
     )
     with home.open() as store:
         with store.transaction():

@@ -13,9 +13,10 @@ from tickets.store import search
 @json_option
 def command(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """List or search tickets, newest first."""
-    with current_home().open() as store, store.snapshot():
+    home = current_home()
+    with home.open() as store, store.snapshot():
         tickets = search.find(store, " ".join(query), limit)
         if as_json:
-            say_json([ticket_json.with_suggestions(store, each, ticket_json.summary(store, each)) for each in tickets])
+            say_json([ticket_json.for_operators(store, home.config.desk, each) for each in tickets])
             return
     say_tickets(tickets, "No ticket matches." if query else "There are no tickets yet.")

@@ -40,6 +40,6 @@ def command(name: str | None, save: str | None, delete: bool, limit: int, as_jso
                 raise DeskError(queue.when_empty)
             tickets = saved_queues.tickets_in(store, queue, operator, limit)
             if as_json:
-                say_json([ticket_json.summary(store, ticket) for ticket in tickets])
+                say_json([ticket_json.for_operators(store, home.config.desk, ticket) for ticket in tickets])
             else:
                 say_tickets(tickets, queue.when_empty)

@@ -6,8 +6,9 @@ from agents.engines import spend
 from agents.suggestions import offers
 from desk.cli.common import current_home, json_option, say, say_json, ticket_argument
 from desk.views import ticket_json
+from tickets import actors
 from tickets.mail import compose
-from tickets.operations import acting
+from tickets.operations import acting, envelopes
 from tickets.util import clock
 from tickets.util.text import one_line
 
@@ -21,11 +22,10 @@ def command(ticket_id: int, as_json: bool) -> None:
     with home.open() as store, store.snapshot():
         ticket = store.tickets.get(ticket_id)
         if as_json:
-            say_json(ticket_json.with_suggestions(store, ticket, ticket_json.whole(store, ticket)))
+            say_json(ticket_json.for_operators(store, home.config.desk, ticket, is_whole=True))
             return
         say(f"#{ticket.id} {ticket.subject}\n{ticket.customer or 'No sender'} · {ticket.status}")
-        conversation = store.messages.conversation(ticket.id)
-        for message in conversation:
+        for message in store.messages.conversation(ticket.id, with_side=True):
             writer = message.sender or message.sender_name
             say(f"\n── {message.direction} · {writer} · {clock.iso(message.date)}\n{message.text}")
             for attachment in message.attachments:
@@ -36,12 +36,18 @@ def command(ticket_id: int, as_json: bool) -> None:
                 say(f"“{escalation.quote}”")
         if draft := store.drafts.current(ticket):
             say(f"\n── draft {draft.version} by {draft.author}")
-        if ticket.customer and (draft or ticket.status == "escalated"):
-            say(f"To: {ticket.customer}" if draft else f"\n── a reply would go\nTo: {ticket.customer}")
-            if copied := compose.copied(home.config.desk, ticket, conversation):
-                say(f"Cc: {', '.join(copied)}")
+        people = envelopes.recipients_of(store, home.config.desk, ticket, draft)
+        if people.to and (draft or ticket.status == "escalated"):
+            say(f"To: {', '.join(people.to)}" if draft else f"\n── a reply would go\nTo: {', '.join(people.to)}")
+            if people.cc:
+                say(f"Cc: {', '.join(people.cc)}")
         if draft:
-            say(f"\n{draft.text}\n")
+            if draft.side:
+                say(f"Subject: {draft.side.subject}\nA side conversation: the customer does not get this.")
+            for file in draft.envelope.files:
+                say(f"Attached: {file.name} ({file.size:,} bytes)")
+            text = draft.text if draft.side else compose.signed(home.config.desk, ticket, draft.text, actors.login())
+            say(f"\n{text}\n")
             if draft.translation:
                 say(f"── the model's translation\n{draft.request_translation}\n\n{draft.translation}\n")
             for follow_up in draft.follow_ups:

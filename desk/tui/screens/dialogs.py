@@ -86,6 +86,15 @@ class Confirm(Dialog[bool]):
             yield self.hints(style.key_hint("enter", self._verb, "screen.dismiss(True)"))
 
 
+class ConfirmLong(Confirm):
+    """For a text that may need scrolling."""
+
+    def compose(self) -> ComposeResult:
+        with self.frame():
+            yield VerticalScroll(*self.body(), classes="recipients")
+            yield self.hints(style.key_hint("enter", self._verb, "screen.dismiss(True)"))
+
+
 _LIST_KEYS = [Binding("j", "focused.cursor_down", show=False), Binding("k", "focused.cursor_up", show=False)]
 
 

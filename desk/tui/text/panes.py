@@ -81,16 +81,23 @@ def _translation(words: str) -> Content | None:
 
 
 def _message(message: Message, keys: Keymap, unfolded: bool) -> Content:
-    kinds = {Direction.OUT: style.pill("our reply", GOOD), Direction.NOTE: style.pill("private note", CAREFUL)}
+    kinds = {
+        Direction.OUT: style.pill("our reply", GOOD),
+        Direction.NOTE: style.pill("private note", CAREFUL),
+        Direction.SIDE: style.pill("side conversation", ACCENT),
+    }
     heading = style.dotted(
         style.pill("automated", DIM) if message.automated else kinds.get(message.direction),
         line(message.sender_name, "bold", 60),
-        line(message.sender, DIM, 80) if message.direction is Direction.IN else None,
+        line(message.sender, DIM, 80) if message.direction in (Direction.IN, Direction.SIDE) else None,
         text(when.local(message.date, clock.now()), DIM),
     )
     is_redirected = message.reply_to and message.reply_to.lower() != message.sender.lower()
     routing = style.dotted(
         line(f"replies go to {message.reply_to}", CAREFUL) if is_redirected else None,
+        line(f"forwarded by {message.forwarded_by}", CAREFUL) if message.forwarded_by else None,
+        line(f"a copy, said to be from {message.sender}", CAREFUL) if message.by_copy else None,
+        line(f"to {', '.join(message.to)}", DIM) if message.direction is Direction.SIDE else None,
         line(f"cc {', '.join(message.cc)}", DIM) if message.cc else None,
     )
     whole = message.full_text or message.text
@@ -122,18 +129,35 @@ def escalation(escalation: Escalation, messages: list[Message], *, is_narrow: bo
 
 def draft_title(details: TicketDetails) -> str:
     draft = details.draft
+    if draft and draft.side:
+        return one_line(draft.side.subject, 60)
     return f"Draft {draft.version} · by {style.who(draft.author)}" if draft else "Reply"
 
 
 def recipient(details: TicketDetails) -> Content:
-    customer = details.ticket.customer
-    return line(f"to {customer}", DIM) if customer else text("nobody to mail", BAD)
+    to = details.recipients.to
+    return line(f"to {', '.join(to)}", DIM, 60) if to else text("nobody to mail", BAD)
+
+
+def envelope(details: TicketDetails) -> Content | None:
+    """Returns what an approver must not miss: anyone but the customer who gets the draft, and its files."""
+    draft, people = details.draft, details.recipients
+    if draft is None:
+        return None
+    is_redirected = bool(people.to) and people.to != [details.ticket.customer]
+    names = ", ".join(file.name for file in draft.envelope.files)
+    if not (is_redirected or people.cc or names):
+        return None
+    return style.dotted(
+        style.pill("side conversation", ACCENT) if draft.side else None,
+        line(f"To {', '.join(people.to)}", f"bold {CAREFUL}", 20_000) if is_redirected else None,
+        line(f"Cc {', '.join(people.cc)}", f"bold {CAREFUL}", 20_000) if people.cc else None,
+        line(f"⎘ {names}", ACCENT, 20_000) if names else None,
+    )
 
 
 def draft(details: TicketDetails, keys: Keymap) -> Content:
     notes = [text(f"! {warning}", CAREFUL) for warning in details.draft.warnings] if details.draft else []
-    if details.draft and details.copied:
-        notes.append(line(f"Also goes to {', '.join(details.copied)}", CAREFUL, 2000))
     if details.stopped:
         stopped = "! The customer wrote again, so the approved reply was not sent."
         notes.append(text(f"{stopped} {keys['edit']} brings it back.", BAD))
@@ -148,9 +172,9 @@ def draft(details: TicketDetails, keys: Keymap) -> Content:
         return stack([stack(notes) or None, text(_progress(details, keys), DIM)], gap=1)
     for follow_up in details.draft.follow_ups:
         notes.append(Content.assemble(style.pill("follow up", CAREFUL), " ", line(follow_up.what)))
-    body = text(details.draft.text)
+    body = text(details.signed_text)
     if details.text_sent_back:
-        body = changes.with_additions(details.text_sent_back, details.draft.text)
+        body = changes.with_additions(details.text_sent_back, details.signed_text)
     return stack([stack(notes) or None, body, _translation(details.draft.translation)], gap=1)
 
 

@@ -64,6 +64,7 @@ REASONS = _PLAIN_REASONS | {
     Reason.LANGUAGE: "another language",
     Reason.DELIVERY_FAILED: "not delivered",
     Reason.OBSERVE: "observed only",
+    Reason.SIDE_ANSWER: "third party answered",
 }
 
 BLANK = Content("")

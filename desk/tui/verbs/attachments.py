@@ -23,7 +23,7 @@ _VIEWABLE = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".pdf", ".txt", 
 @on_ticket("v", "attachments", Group.READ)
 async def attachment(ui: UI, details: TicketDetails) -> None:
     """Open an attachment"""
-    conversation = await ui.session.read(lambda store: store.messages.conversation(details.ticket.id))
+    conversation = await ui.session.read(lambda store: store.messages.conversation(details.ticket.id, with_side=True))
     found = [(message, index) for message in conversation for index in range(len(message.attachments))]
     if not found:
         raise Refused("This ticket has no attachments.")

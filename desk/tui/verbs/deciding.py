@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from agents.workers import read_workers
 from desk import approving
-from desk.tui.screens.dialogs import Choose, ChooseMany, Confirm, Prompt
-from desk.tui.text import style
+from desk.tui.screens.dialogs import Choose, ChooseMany, Confirm, ConfirmLong, Prompt
+from desk.tui.text import panes, style
 from desk.tui.verbs.registry import Group, InFooter, on_desk, on_ticket
 from desk.tui.verbs.ui import UI
 from desk.views.ticket import TicketDetails
@@ -58,12 +58,16 @@ def _what_follows(ui: UI, details: TicketDetails) -> str:
     else:
         server = ui.session.config.smtp_of(details.ticket.inbox)
         fate = "is mailed" if server.host else "is saved in outbox/, not mailed"
+    mail = "side mail" if details.draft and details.draft.side else "reply"
     if seconds := ui.session.config.desk.undo_seconds:
-        return f"In {seconds:g} s the reply {fate}. {ui.keys['undo']} takes it back."
-    return f"The reply {fate}."
+        return f"In {seconds:g} s the {mail} {fate}. {ui.keys['undo']} takes it back."
+    return f"The {mail} {fate}."
 
 
 async def _confirmed(ui: UI, details: TicketDetails, draft: StoredDraft, amount: str) -> bool:
+    envelope = panes.envelope(details) if ui.view.is_envelope_cut_short else None
+    if envelope and not await ui.ask(ConfirmLong("Recipients and files", envelope, "approve the draft")):
+        return False
     if details.unsaved:
         question = style.text(f"You have an unsaved edit. Send draft {draft.version} as it stands, and drop the edit?")
         if not await ui.ask(Confirm("Unsaved edit", question, "approve the draft")):

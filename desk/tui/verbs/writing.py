@@ -12,11 +12,13 @@ from desk import canned as canned_replies
 from desk.session import Session
 from desk.tui.screens.dialogs import Choose
 from desk.tui.text import style
+from desk.tui.verbs import _side_mail as side_mail
 from desk.tui.verbs.registry import Group, InFooter, on_ticket
 from desk.tui.verbs.ui import UI
 from desk.tui.widgets.editor import Writing
 from desk.views.ticket import TicketDetails
 from tickets.lifecycle import Status
+from tickets.operations import review
 from tickets.store import Store, edits
 from tickets.store.edits import Edit
 from tickets.util.errors import DeskError, Refused
@@ -28,6 +30,7 @@ def begin_writing(ui: UI, details: TicketDetails, *, afresh: bool = False, text:
     ticket = details.ticket
     if ticket.status is Status.SENDING:
         raise Refused(f"The reply is approved already; press {ui.keys['undo']} to take it back first.")
+    review.refuse_if_side_mail_waits(ui.session.store, ticket)
     seen_message = ticket.last_message_id
     if text is None and (unsaved := details.unsaved):
         text, seen_message = unsaved.text, unsaved.seen_message
@@ -46,7 +49,10 @@ def begin_writing(ui: UI, details: TicketDetails, *, afresh: bool = False, text:
 @on_ticket("e", "edit", Group.WRITE, footer=InFooter(20, lambda details: details.can_be_approved))
 async def edit(ui: UI, details: TicketDetails) -> None:
     """Edit the draft"""
-    begin_writing(ui, details)
+    if details.draft and details.draft.side:
+        await side_mail.edit(ui, details, details.draft)
+    else:
+        begin_writing(ui, details)
 
 
 def _needs_own_words(details: TicketDetails) -> bool:
@@ -126,7 +132,10 @@ def keep_unsaved(store: Store, ticket_id: int, operator: str, unsaved: Edit | No
 
 @on_ticket("X", "discard edit", Group.WRITE)
 async def discard(ui: UI, details: TicketDetails) -> None:
-    """Throw away your unsaved edit"""
+    """Throw away your unsaved edit, or the forward that waits"""
+    if details.draft and details.draft.side:
+        await side_mail.discard(ui, details)
+        return
     if details.unsaved is None:
         raise Refused("You have no unsaved edit on this ticket.")
     await ui.session.write(edits.drop, details.ticket.id, ui.session.operator)

@@ -48,6 +48,7 @@ class TicketView(VerticalScroll):
         self.draft, self.checklist = Pane("draft"), Pane("checklist")
         self.suggestions = Pane("suggestions")
         self.editor = Editor()
+        self._envelope = Static(style.BLANK, id="envelope")
         self._newer = Static(style.BLANK, id="newer")
 
     def compose(self) -> ComposeResult:
@@ -56,9 +57,17 @@ class TicketView(VerticalScroll):
         yield self._newer
         yield Container(self.draft, self.editor, self.checklist, id="reply")
         yield self.suggestions
+        yield self._envelope
 
     def restart_reading_time(self) -> None:
         self.reading_since = time.monotonic()
+
+    @property
+    def is_envelope_cut_short(self) -> bool:
+        """Whether the line under the ticket has no room for all of the draft's recipients and files."""
+        line = self._envelope
+        needed = line.get_content_height(self.size, self.screen.size, line.size.width) if line.display else 0
+        return needed > line.size.height
 
     def turn_to(self, ticket_id: int | None) -> None:
         """What was unfolded for one ticket is folded again for the next."""
@@ -84,6 +93,9 @@ class TicketView(VerticalScroll):
             panes.conversation(details, self._keys, self.unfolded), title, panes.facts(details, colleagues)
         )
         self.draft.show(panes.draft(details, self._keys), panes.draft_title(details), panes.recipient(details))
+        envelope = panes.envelope(details)
+        self._envelope.display = envelope is not None
+        self._envelope.update(envelope or style.BLANK)
         sure = (
             style.BLANK if ticket.confidence is None else style.text(f"routed {ticket.confidence:.0%} sure", style.DIM)
         )
@@ -111,4 +123,4 @@ class TicketView(VerticalScroll):
         if newest and self._newer.display:
             self._newer.update(style.text("The customer wrote again: ", "bold") + style.line(newest.text, limit=400))
         if writing and details:
-            self.editor.border_title = style.line(f"Your reply to {details.ticket.customer or 'nobody'}")
+            self.editor.border_title = style.line(f"Your reply to {', '.join(details.recipients.to) or 'nobody'}")

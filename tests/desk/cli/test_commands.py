@@ -30,11 +30,11 @@ def test_init_makes_a_private_desk_and_never_overwrites(tmp_path):
 
 
 def test_the_commented_settings_are_the_defaults_with_or_without_their_comment_marks():
-    text = commented_settings()
-    assert Config.model_validate(tomllib.loads(text)) == Config()
+    text, new_desk = commented_settings(), Config.model_validate({"desk": {"html_replies": True}})
+    assert Config.model_validate(tomllib.loads(text)) == new_desk
     tables = [table for table in text.split("\n\n")[1:] if ".NAME" not in table.partition("\n")[0]]
     lines = [line.removeprefix("# ") for line in "\n".join(tables).splitlines() if not line.endswith("...")]
-    assert Config.model_validate(tomllib.loads("\n".join(lines))) == Config()
+    assert Config.model_validate(tomllib.loads("\n".join(lines))) == new_desk
 
 
 def test_a_mail_goes_the_whole_way(desk, tmp_path):

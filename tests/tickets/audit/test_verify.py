@@ -76,7 +76,11 @@ DAMAGE = {
     "message swapped": ("UPDATE messages SET content_id = 1 WHERE id = 3", "Message 3 of ticket 2"),
     "message turned round": ("UPDATE messages SET direction = 'out' WHERE id = 1", "Message 1 of ticket 1"),
     "message removed": ("DELETE FROM messages WHERE id = 2", "Message 2 of ticket 1"),
-    "message added": ("INSERT INTO messages VALUES (9, 2, 1, 1, 'in', 0, 0)", "Message 9 of ticket 2"),
+    "message added": (
+        "INSERT INTO messages (id, ticket_id, seq, content_id, direction, imported, date)"
+        " VALUES (9, 2, 1, 1, 'in', 0, 0)",
+        "Message 9 of ticket 2",
+    ),
     "message backdated": ("UPDATE messages SET date = date - 3600 WHERE id = 1", "date of message 1 of ticket 1"),
     "draft swapped": (f"UPDATE drafts SET content_id = {DRAFT} WHERE ticket_id = 2", "Draft 1 of ticket 2"),
     "draft's author": ("UPDATE drafts SET author = 'kim' WHERE version = 2", "Draft 2 of ticket 1"),

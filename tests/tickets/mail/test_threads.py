@@ -14,7 +14,7 @@ from desk.views import ticket_json
 from tests.support.desk import eml
 from tickets.audit.erase import erase
 from tickets.importers.run import import_paths
-from tickets.mail import compose
+from tickets.mail import compose, recipients
 from tickets.mail.reading.parse import parse
 from tickets.models import Mail
 from tickets.operations import intake, review
@@ -273,7 +273,9 @@ def test_a_reply_that_no_person_saw_says_so_and_copies_nobody_on_a_reply_tos_wor
 
     assert rendered(reply(desk, unattended=True))["Auto-Submitted"] == "auto-replied"
     assert reply(desk, unattended=True).cc == []
-    assert reply(desk).cc == compose.copied(desk.config.desk, desk.ticket(), conversation(desk)) == ["mal@example.net"]
+    assert (
+        reply(desk).cc == recipients.copied(desk.config.desk, desk.ticket(), conversation(desk)) == ["mal@example.net"]
+    )
 
 
 def test_a_long_message_id_is_written_as_it_came():

@@ -1,4 +1,4 @@
-"""One IMAP folder, read and never changed. Everything here blocks."""
+"""An IMAP mailbox. Mail is added to its Sent folder, and nothing in it is ever changed. Everything here blocks."""
 
 import socket
 from collections.abc import Iterator
@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from imapclient import IMAPClient
+from imapclient import SEEN, IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+from imapclient.imapclient import SENT
 
+from tickets.mail.reading import mime
 from tickets.mail.settings import ImapSettings
 from tickets.mail.transport import access
 from tickets.util.errors import DeskError
@@ -77,13 +79,29 @@ class Mailbox:
         except (IMAPClientError, OSError, UnicodeError) as error:
             raise MailboxFault(f"{self._server} {access.trouble(self._settings, error, self._secret)}.") from None
 
-    def open(self) -> tuple[int, int]:
-        """The folder's UIDVALIDITY, and a UID that none of its mail is above."""
+    def open(self, folder: str = "", *, is_sent: bool = False) -> tuple[int, int]:
+        """Returns the UIDVALIDITY of the folder, which by default is the inbox, and a UID that no mail is above."""
         with self._explained():
-            state = self._client.select_folder(self._settings.folder, readonly=True)
+            if is_sent and not self._client.folder_exists(folder):
+                self._make_sent_folder(folder)
+            state = self._client.select_folder(folder or self._settings.folder, readonly=True)
             if b"UIDNEXT" in state:
                 return state[b"UIDVALIDITY"], state[b"UIDNEXT"] - 1
             return state[b"UIDVALIDITY"], max(self._client.search(["UID", "*"]) if state[b"EXISTS"] else [0])
+
+    def _make_sent_folder(self, folder: str) -> None:
+        """A second one would hide the answers that colleagues send, so a mailbox that has one gets no other."""
+        if other := self._client.find_special_folder(SENT):
+            raise MailboxFault(f'{self._server} has no folder {folder}; set sent_folder = "{other}".')
+        self._client.create_folder(folder)
+
+    def add_once(self, folder: str, message_id: str, raw: bytes) -> None:
+        """Adds a mail to the open folder, unless it is there: some servers file what is sent through them."""
+        with self._explained():
+            # References too, which still hold our Message-ID if the server has replaced it.
+            in_references = ["HEADER", "References", message_id, "HEADER", "Date", _date_header(raw)]
+            if not (self._client.search(["HEADER", "Message-ID", message_id]) or self._client.search(in_references)):
+                self._client.append(folder, raw, flags=[SEEN])
 
     def uids(self, after: int, through: int) -> list[int]:
         """The next of those in the range, in order; none only if it holds none."""
@@ -122,6 +140,10 @@ class Mailbox:
     def close(self) -> None:
         with suppress(OSError):  # It is closed already.
             self._client.shutdown()
+
+
+def _date_header(raw: bytes) -> str:
+    return mime.head(raw).get("date").strip()
 
 
 def _listing(uid: int, items: dict[bytes, Any]) -> Listing:
