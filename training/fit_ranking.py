@@ -10,11 +10,12 @@ docs/figures.md names the sets behind the shipped weights.
 import argparse
 import json
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.language.embeddings import Embed, load_embedder
 from agents.language.english import gist
@@ -29,11 +30,12 @@ from tickets.util.text import decode
 from tickets.util.watch import stamps
 
 MEANING_ORDER = ("passage", "heading", "article", "passage_words", "article_words", "length")
-MEANING_CHANCE = ("constant", "passage", "lead", "share")
+MEANING_CHANCE = ("constant", "passage", "lead", "share", "size")
 WORDS_ORDER = ("passage_words", "article_words", "length")
-WORDS_CHANCE = ("constant", "passage_words", "article_words", "lead", "share")
+WORDS_CHANCE = ("constant", "passage_words", "article_words", "lead", "share", "size")
 # No set has enough refusals to fit this. The same mail again loses six in log-odds.
 REFUTED = -20.0
+_SMALL = 15
 _ORDER_PENALTY, _CHANCE_PENALTY = 0.1, 3.0
 
 
@@ -49,6 +51,12 @@ class Measured:
     is_right: Doubles
     """By article."""
     is_taught: bool
+    present: NDArray[np.bool_]
+    """By article: whether the help centre is taken to have it."""
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.present.all())
 
 
 def read_set(path: Path, embed: Embed) -> tuple[Collection, list[Question]]:
@@ -72,8 +80,9 @@ def read_set(path: Path, embed: Embed) -> tuple[Collection, list[Question]]:
 
 
 def measure(collection: Collection, questions: list[Question], embed: Embed) -> list[Measured]:
-    """Measures each question twice: untaught, and after the other half of the questions were answered."""
-    questions = random.Random(0).sample(questions, len(questions))
+    """Measures each question untaught, after the other half of them were answered, and among a few articles."""
+    chance = random.Random(0)
+    questions = chance.sample(questions, len(questions))
     halves = questions[::2], questions[1::2]
     measured = []
     for asked, answered in (halves, halves[::-1]):
@@ -84,8 +93,19 @@ def measure(collection: Collection, questions: list[Question], embed: Embed) -> 
             is_right = np.array([each.source in question.articles for each in collection.articles], float)
             for known in ([], examples):
                 signs = collection.article_signs(question.text, vector, by_passage, known)
-                measured.append(Measured(signs, is_right, bool(known)))
+                measured.append(Measured(signs, is_right, bool(known), np.ones(len(is_right), bool)))
+            if len(is_right) > 2 * _SMALL:
+                measured.append(_in_a_small_help_centre(measured[-2], chance))
     return measured
+
+
+def _in_a_small_help_centre(whole: Measured, chance: random.Random) -> Measured:
+    """Returns the question as asked of a few of the articles, which half the time hold its answer."""
+    present = np.zeros(len(whole.is_right), bool)
+    present[chance.sample(list(np.flatnonzero(whole.is_right == 0)), _SMALL)] = True
+    if whole.is_right.any() and chance.random() < 0.5:
+        present[chance.choice(np.flatnonzero(whole.is_right).tolist())] = True
+    return replace(whole, is_right=whole.is_right * present, present=present)
 
 
 def fit_order(rows: list[Measured], importance: list[float], names: tuple[str, ...]) -> dict[str, float]:
@@ -93,7 +113,7 @@ def fit_order(rows: list[Measured], importance: list[float], names: tuple[str, .
     answerable = [
         (np.array([row.signs[name] for name in names]).T, row.is_right, counts)
         for row, counts in zip(rows, importance, strict=True)
-        if row.is_right.any()
+        if row.is_right.any() and row.is_whole
     ]
     weights = np.zeros(len(names))
     for _ in range(15):
@@ -110,7 +130,7 @@ def fit_order(rows: list[Measured], importance: list[float], names: tuple[str, .
 
 
 def _best(row: Measured, order: dict[str, float]) -> ranking.Candidate:
-    return ranking.shortlist(row.signs, order, np.ones(len(row.is_right), bool))[0]
+    return ranking.shortlist(row.signs, order, row.present)[0]
 
 
 def fit_weights(sets: list[list[Measured]], for_order: tuple[str, ...], for_chance: tuple[str, ...]) -> Weights:
@@ -151,8 +171,10 @@ def main() -> None:
     print("Answerable questions with a right draft, at the precision of all drafts, from each chance:")
     for name, rows in sets.items():
         weights = fit_weights([sets[other] for other in sets if other != name], MEANING_ORDER, MEANING_CHANCE)
-        report(name, [row for row in rows if not row.is_taught], weights)
+        report(name, [row for row in rows if row.is_whole and not row.is_taught], weights)
         report(f"{name}, taught", [row for row in rows if row.is_taught], weights)
+        if small := [row for row in rows if not row.is_whole]:
+            report(f"{name}, small", small, weights)
 
     used = [rows for name, rows in sets.items() if name != arguments.without]
     fitted = AllWeights(

@@ -18,6 +18,8 @@ from tickets.models import Model
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 SHORTLIST = 12
+# In a small help centre it is easy to lead, and less is answered. Beyond the sizes that were measured, that is level.
+_SIZES = (12, 250)
 
 
 class Weights(Model):
@@ -62,6 +64,7 @@ def shortlist(signs: Signs, order: dict[str, float], allowed: NDArray[np.bool_])
     for place in places:
         own = {name: float(values[place]) for name, values in signs.items()}
         own["constant"] = 1
+        own["size"] = np.log(np.clip(allowed.sum(), *_SIZES) / 100)
         own["lead"] = totals[place] - rivals.mean()
         own["share"] = totals[place] - np.logaddexp.reduce(rivals)
         candidates.append(Candidate(place, own))

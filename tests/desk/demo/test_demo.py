@@ -86,5 +86,5 @@ def test_it_shows_a_guess_a_reply_to_pick_and_a_saved_answer(sample):
     drafts = [sample.draft(each.id) for each in search.find(sample.store, "status:review", 100)]
     assert any(warning.startswith("A guess") for draft in drafts for warning in draft.warnings)
     assert sample.draft(ticket(sample, "from:nadia@stillwater").id).sources == ["saved/can-i-sell-gift-vouchers.md"]
-    shown = sample.json("show", ticket(sample, '"card reader" status:escalated').id)
+    shown = sample.json("show", ticket(sample, '"card reader" status:review status:escalated').id)
     assert "Reader not found" in [suggestion["title"] for suggestion in shown["suggestions"]]

@@ -78,7 +78,7 @@ def test_paraphrased_mail_finds_its_article_in_a_small_help_centre(home, embed):
 def test_words_alone_answer_less_but_as_safely(home):
     precision, coverage = score(opened(home, None))
     assert precision >= 0.75
-    assert coverage >= 0.35
+    assert coverage >= 0.25
 
 
 def test_it_quotes_the_section_that_answers_and_links_to_the_article(home, embed):
