@@ -22,6 +22,11 @@ _NOT_A_PERSON = re.compile(
 )
 
 
+def is_a_role(word: str) -> bool:
+    """Returns whether a word of a sender's name, such as "Billing" or "Dr", says what they do and not who they are."""
+    return word.lower() in _TITLES or _NOT_A_PERSON.fullmatch(word) is not None
+
+
 def first_name(full_name: str) -> str:
     """Returns the given name, or "there" when the header leaves any doubt about it."""
     person = re.split(r" [-–|@] | ?\(", full_name)[0]

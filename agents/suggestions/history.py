@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from agents.language.embeddings import Embed
 from agents.language.encoder import Floats
 from agents.suggestions import past_reply
+from agents.suggestions.letter_body import body_of
 from agents.tools.help_centre.bm25 import term_codes
 from agents.tools.help_centre.search import question_in
 from tickets.store import Store, past_replies
@@ -78,7 +79,7 @@ def _row(store: Store, embed: Embed | None, message_id: int) -> Row | None:
     if found is None:
         return None
     question = question_in(found.question)[:_QUESTION_CHARACTERS]
-    reply = past_reply.body_of(found.message.text)[:_REPLY_CHARACTERS]
+    reply = body_of(found.message.text)[:_REPLY_CHARACTERS]
     vectors = _packed(embed, question), _packed(embed, reply)
     return Row(*vectors, _terms(question).tobytes(), _terms(reply).tobytes(), message_id)
 

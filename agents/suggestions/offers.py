@@ -40,7 +40,8 @@ def of_passage(passage: Evidence) -> Suggestion:
 def of_reply(store: Store, ticket: Ticket | None, reply: PastReply) -> Suggestion:
     """Returns the past reply as it could be said on this ticket."""
     said_here = "\n".join(own_words(store.messages.conversation(ticket.id)).values()) if ticket else ""
-    reusable = past_reply.reusable(reply.message.text, reply.ticket, reply.earlier, keep=said_here)
+    records = past_reply.account_records(store, reply.ticket)
+    reusable = past_reply.reusable(reply.message.text, reply.ticket, reply.earlier, records, keep=said_here)
     title = reply.ticket.subject or "(no subject)"
     return Suggestion(reply.source, title, reusable.text, placeholders=tuple(reusable.placeholders))
 
@@ -56,5 +57,5 @@ def of_ticket(store: Store, ticket: Ticket) -> list[Suggestion]:
 
 def _is_sensitive(store: Store, ticket: Ticket) -> bool:
     if ticket.reason is Reason.TAKEN_OVER:
-        return ticket.cleared_through < ticket.last_message_id and past_reply.was_sensitive(store, ticket)
+        return ticket.cleared_through < ticket.last_message_id and past_reply.was_sensitive(store, ticket.id)
     return ticket.reason is Reason.SENSITIVE

@@ -1,5 +1,6 @@
 """Makes a ticket's draft from an article or a past reply that an operator chose."""
 
+import os
 from pathlib import Path, PurePosixPath
 
 from agents.case import letter
@@ -44,9 +45,11 @@ def _best_passage(
     from agents.tools.help_centre.search import Articles, question_in
 
     path = PurePosixPath(source)
-    if path.parts[:1] == (folder.name,) and not (folder / path).exists():
+    if path.parts[:1] == (folder.name,) and not os.path.isfile(folder / path):  # noqa: PTH113
         path = path.relative_to(folder.name)
-    if path.is_absolute() or ".." in path.parts or path.suffix.lower() not in SUFFIXES or not (folder / path).is_file():
+    is_read = not path.is_absolute() and not any(part.startswith(".") for part in path.parts)
+    # Not `Path.is_file`, which raises for a name that is too long.
+    if not is_read or path.suffix.lower() not in SUFFIXES or not os.path.isfile(folder / path):  # noqa: PTH113
         raise DeskError(f"There is no article {source} in {folder}; `desk knowledge search` lists the paths.")
     source = str(path)
     article = read_article(source, decode((folder / path).read_bytes()), folder)

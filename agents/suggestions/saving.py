@@ -2,9 +2,9 @@
 
 import itertools
 import re
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 
-from agents.language import entities
 from agents.suggestions import past_reply
 from agents.suggestions.past_reply import Reusable
 from tickets import actors
@@ -32,8 +32,8 @@ def proposed_text(store: Store, ticket: Ticket) -> Reusable:
         letter = sent.message.text
     else:
         raise Refused(f"Ticket {ticket.id} has no reply to save; write one first.")
-    reusable = past_reply.reusable(letter, ticket, store.messages.conversation(ticket.id))
-    return _without_account_data(store, ticket, reusable)
+    conversation = store.messages.conversation(ticket.id)
+    return past_reply.reusable(letter, ticket, conversation, past_reply.account_records(store, ticket))
 
 
 def proposed_title(store: Store, ticket: Ticket) -> str:
@@ -41,41 +41,45 @@ def proposed_title(store: Store, ticket: Ticket) -> str:
     return past_reply.reusable(subject, ticket, store.messages.conversation(ticket.id)).text
 
 
-def _without_account_data(store: Store, ticket: Ticket, reusable: Reusable) -> Reusable:
-    """A date or an amount that came from the customer's records is theirs too."""
-    drafts = (store.drafts.get(ticket.id, version) for version in range(1, store.drafts.next_version(ticket.id)))
-    records = [each.text for draft in drafts if draft for each in draft.evidence if each.kind.is_account_data]
-    general = {found.written for found in entities.unsupported(reusable.text, records)}
-    text, placeholders = reusable.text, list(reusable.placeholders)
-    for found in entities.find(reusable.text):
-        if found.written not in general:
-            text = text.replace(found.written, f"[{found.kind}]")
-            placeholders.append(f"[{found.kind}]")
-    return Reusable(text, list(dict.fromkeys(placeholders)))
+def save(store: Store, home: Path, title: str, text: str, answered: list[Ticket], within: Sequence[str] = ()) -> str:
+    """Writes a new article, teaches the search that it answers these tickets, and returns its path under knowledge/.
 
-
-def save(store: Store, home: Path, title: str, text: str, answered: list[Ticket]) -> str:
-    """Writes a new article, teaches the search that it answers these tickets, and returns its path under knowledge/."""
+    `within` has the folders that their inbox is limited to. Outside them, its mail would never get the article.
+    """
+    from agents.tools.help_centre.articles import read_article
     from agents.tools.help_centre.search import question_in
 
     title = one_line(title)
     if not title or not text.strip():
         raise Refused("An article needs a title and some text.")
-    folder = files.make_folder(files.make_folder(home / "knowledge") / FOLDER)
+    if "\0" in text:
+        raise Refused("That is not text; give plain text or Markdown.")
+    knowledge, folder = home / "knowledge", PurePosixPath(*within[:1], FOLDER)
     stem = "-".join(re.findall(r"[^\W_]+", title.lower()))[:_LONGEST_NAME].strip("-") or "answer"
+    contents = _article_file(title, text)
+    if why := read_article(f"{folder}/{stem}.md", contents, knowledge).left_out:
+        raise Refused(f"No mail would get this article, as {why}.")
+    for step in (*reversed(folder.parents), folder):
+        files.make_folder(knowledge / step)
     with store.transaction():
         names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
-        name = next(name for name in names if not (folder / name).exists())
+        source = next(str(folder / name) for name in names if not (knowledge / folder / name).exists())
         for ticket in answered:
             if question := question_in(open_request(store.messages.conversation(ticket.id))):
-                lessons.add(store, ticket.id, None, question, f"{FOLDER}/{name}", is_right=True)
-        files.write_whole(folder / name, _article_file(title, text).encode())
-    return f"{FOLDER}/{name}"
+                lessons.add(store, ticket.id, None, question, source, is_right=True)
+        files.write_whole(knowledge / source, contents.encode())
+    return source
 
 
 def _article_file(title: str, text: str) -> str:
-    """A saved reply has no page on the web, so it is never linked."""
+    """A saved reply has no page on the web, so it is never linked. The text's own front matter counts too."""
     import yaml
 
-    settings = yaml.safe_dump({"title": title, "link": False}, allow_unicode=True, sort_keys=False)
-    return f"---\n{settings}---\n\n{text.strip()}\n"
+    from agents.tools.help_centre import front_matter
+    from agents.tools.help_centre.markdown import tidy
+
+    own, body = front_matter.split(tidy(text))
+    settings = yaml.safe_dump(
+        {"title": "", "link": False} | own | {"title": title}, allow_unicode=True, sort_keys=False
+    )
+    return f"---\n{settings}---\n\n{body.strip()}\n"

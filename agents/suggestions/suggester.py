@@ -5,6 +5,7 @@ import logging
 from agents.language.embeddings import Embed
 from agents.suggestions import history, past_reply
 from agents.suggestions.history import History
+from agents.suggestions.letter_body import body_of
 from agents.suggestions.offers import OF_EACH_KIND
 from agents.tools.help_centre.search import HelpCentre, was_sent
 from tickets.mail.conversation import open_request, own_words
@@ -84,6 +85,6 @@ class Suggester:
         by_ticket: dict[int, int] = {}
         for message_id in self._history.search(store, request, 2 * OF_EACH_KIND, ticket.id):
             reply = past_reply.read(store, message_id)
-            if reply and not was_sent(past_reply.body_of(reply.message.text), (each.text for each in articles)):
+            if reply and not was_sent(body_of(reply.message.text), (each.text for each in articles)):
                 by_ticket.setdefault(reply.ticket.id, message_id)
         return list(by_ticket.values())[:OF_EACH_KIND]

@@ -89,7 +89,7 @@ def save(ticket_id: int, title: str, body_file: BinaryIO | None) -> None:
     with home.open() as store:
         ticket = store.tickets.survivor(ticket_id)
         text = decode(body_file.read()) if body_file else saving.proposed_text(store, ticket).text
-        source = saving.save(store, home.path, title, text, [ticket])
+        source = saving.save(store, home.path, title, text, [ticket], home.config.desk.inbox(ticket.inbox).knowledge)
     say(f"{text.strip()}\n\nSaved as knowledge/{source}. Other customers will get this text, so read it.")
 
 

@@ -53,6 +53,8 @@ def _insert(ui: UI, details: TicketDetails, chosen: Suggestion) -> None:
     insert_text(ui, details, picking.quotable(chosen))
     if chosen.placeholders:
         ui.tell(f"It was written to another customer: fill in or remove {', '.join(chosen.placeholders)}.")
+    elif chosen.kind == "reply":
+        ui.tell("It was written to another customer: check that it all fits.")
 
 
 @on_ticket(
@@ -104,5 +106,7 @@ async def write_article(ui: UI, title: str, start: Reusable, answered: list[Tick
         advice += f" Their details stand as {', '.join(start.placeholders)}: reword those parts."
     article = await ui.ask(WriteArticle(NewArticle(title, start.text), style.text(advice, style.DIM)))
     if article:
-        source = await ui.session.write(saving.save, ui.session.home.path, article.title, article.text, answered)
+        session = ui.session
+        within = session.config.desk.inbox(answered[0].inbox).knowledge if answered else []
+        source = await session.write(saving.save, session.home.path, article.title, article.text, answered, within)
         ui.tell(f"Saved as knowledge/{source}. The next such mail gets it.")

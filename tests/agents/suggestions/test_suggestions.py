@@ -12,7 +12,8 @@ from desk.service.loop import serve
 from tests.support.desk import eml
 from tickets.audit.erase import erase
 from tickets.mail.reading.parse import parse
-from tickets.operations import intake, review
+from tickets.models import Escalation, Reason
+from tickets.operations import filing, intake, review, steps, triage
 from tickets.store import lessons
 from tickets.util.errors import DeskError
 
@@ -63,9 +64,23 @@ async def test_a_pick_quotes_the_section_that_answers_with_no_service(stocked):
     assert "Adding a VAT number" in stocked.draft().text
 
 
-@pytest.mark.parametrize("source", ["../desk.toml", "missing.md", "internal/vip.md", "7", "ticket:1", "ticket:99"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "../desk.toml",
+        "missing.md",
+        "internal/vip.md",
+        ".old/vip.md",
+        "7",
+        "ticket:1",
+        "ticket:99",
+        "",
+        "a" * 300 + ".md",
+    ],
+)
 def test_a_pick_that_cannot_be_sent_is_refused(desk, source):
     desk.write("knowledge/internal/vip.md", "# Big customers\n\nGive them anything.")
+    desk.write("knowledge/.old/vip.md", "# Big customers\n\nGive them anything.")
     desk.drafted()
     with pytest.raises(DeskError):
         pick(desk, 1, source)
@@ -134,17 +149,38 @@ async def test_what_was_learnt_goes_with_an_erased_customer(stocked):
     assert stocked.store.db.table("past_replies").count == 0
 
 
-@pytest.mark.parametrize(
-    ("letter", "body"),
-    [
-        ("Hallo Frau Weber,\n\nDas geht.\n\nViele Grüße,\nLee\nSupport", "Das geht."),
-        ("Try these:\n\n- Restart\n- Update", "Try these:\n\n- Restart\n- Update"),
-        ("Yes.\n\nIt is under Settings.\n\nThanks\nLee", "Yes.\n\nIt is under Settings."),
-        ("Dear Bo\nIt is fixed.\n-- \nLee Park | Support", "It is fixed."),
-    ],
-)
-def test_a_letter_loses_its_greeting_and_signature_and_nothing_else(letter, body):
-    assert past_reply.body_of(letter) == body
+@pytest.mark.parametrize("text", ["<!-- to do -->", "---\ndraft: true\n---\nPay.", "PK\0\0"])
+def test_an_article_that_no_mail_would_get_is_not_saved(desk, text):
+    with pytest.raises(DeskError):
+        saving.save(desk.store, desk.home.path, "Tax", text, [])
+    assert not list(desk.home.path.glob("knowledge/saved/*"))
+
+
+def test_a_saved_text_that_says_it_is_internal_is_never_quoted(desk):
+    source = saving.save(desk.store, desk.home.path, "Tax", "---\r\ninternal: true\r\n---\r\nAsk Dana.", [])
+    with pytest.raises(DeskError, match="internal"):
+        pick(desk, desk.drafted(), source)
+
+
+def test_a_reply_is_saved_where_its_inbox_looks_and_its_blanks_are_flagged(desk):
+    desk.configure('[inboxes.pro]\naddress = "pro@example.com"\nknowledge = ["pro"]\n')
+    desk.drafted(text="Hi Ana,\n\nOrder ORD-55102 has the form.", To="pro@example.com")
+    desk.write("knowledge/pro/plans.md", "# Plans\n\nThere is one.")
+    with desk.store.transaction():
+        filing.file(desk.store, desk.ticket(), "lee", "pro")
+    assert "knowledge/pro/saved/tax.md" in desk.cli("knowledge", "save", 1, "--title", "Tax").stdout
+    pick(desk, 1, "pro/saved/tax.md")
+    assert "Fill in [id]" in desk.draft().warnings[0]
+
+
+def test_a_reply_on_a_sensitive_ticket_stays_out_after_a_merge(desk):
+    history(desk)
+    other = desk.mail("Something else.", sender=BO)
+    with desk.store.transaction():
+        steps.escalate(desk.store, desk.ticket(other), "lee", Escalation(reason=Reason.SENSITIVE, detail=""))
+    assert past_reply.last_of(desk.store, desk.ticket(1))
+    triage.merge(desk.store, other, 1, "lee")
+    assert past_reply.last_of(desk.store, desk.ticket(1)) is None
 
 
 async def test_the_gate_does_not_wait_for_the_index(desk, monkeypatch):
