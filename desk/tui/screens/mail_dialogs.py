@@ -23,7 +23,7 @@ _MOST_CHOICES = 40
 class MailForm(Dialog[bool]):
     """Asks for a few lines, and perhaps a text. It stays open until `save` takes them, so a refusal loses nothing."""
 
-    BINDINGS = [Binding("ctrl+s", "save", show=False)]
+    BINDINGS = [Binding("ctrl+s", "save", show=False), Binding("escape", "leave", show=False)]
 
     def __init__(
         self,
@@ -38,6 +38,8 @@ class MailForm(Dialog[bool]):
         self._save = save
         self._inputs = {name: Input(one_line(value), compact=True) for name, value in lines.items()}
         self._text = None if text is None else TextArea(printable(text), compact=True, id="letter")
+        self._text_to_lose = self._text.text if self._text else None
+        """The text that Esc may throw away without a warning."""
         self._refusal = Static(style.BLANK)
         self._fields: list[Input | TextArea] = [*self._inputs.values()]
         if self._text is not None:
@@ -62,6 +64,13 @@ class MailForm(Dialog[bool]):
             await self.action_save()
         else:
             self.focus_next()
+
+    def action_leave(self) -> None:
+        if self._text is None or self._text.text == self._text_to_lose:
+            self.dismiss(None)
+            return
+        self._text_to_lose = self._text.text
+        self._refusal.update(style.text("This is not saved. Esc again throws it away.", f"bold {style.CAREFUL}"))
 
     async def action_save(self) -> None:
         values = {name: field.value.strip() for name, field in self._inputs.items()}

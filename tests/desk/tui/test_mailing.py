@@ -40,7 +40,9 @@ async def test_a_forward_is_edited_and_discarded_and_the_unsaved_reply_is_kept(d
     desk.drafted()
     async with operator(desk) as sam:
         await sam.burst("e", *"Dear Ana. ", "escape")
-        await sam.burst(">", *"parts@vendor.example", "enter", "enter", *"Yours?", "ctrl+s")
+        await sam.burst(">", *"parts@vendor.example", "enter", "enter", *"Yours?", "escape")
+        assert "Esc again throws it away" in sam.screen
+        await sam.press("ctrl+s")
         assert "To parts@vendor.example" in sam.screen
         await sam.burst("e", *"Hello. ", "ctrl+s")
         assert desk.draft().text.startswith("Hello. Yours?\n\n-----")
