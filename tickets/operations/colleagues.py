@@ -71,7 +71,7 @@ def take_answer(store: Store, settings: DeskSettings, arrival: Arrival, *, by_co
         if _is_our_own_again(store, ticket, mail):
             return True
         if ticket.customer not in outsiders and (side_of or outsiders.isdisjoint(outline.addresses)):
-            side_answers.take_in(store, settings, ticket, arrival, identity.fingerprints, imported=False)
+            side_answers.take_in(store, settings, ticket, arrival, identity.fingerprints)
         else:
             _count_as_reply(store, settings, ticket, outline, arrival, identity.fingerprints[0])
             threads.remember(store, ticket.id, arrival, identity.fingerprints)

@@ -158,7 +158,7 @@ def put_back(store: Store, ticket: Ticket, actor: str) -> Ticket:
     ticket = steps.change(store, ticket, actor, events.SideMailEnded(), move, **columns)
     version = begun.fields["earlier_version"]
     if displaced := version and store.drafts.get(ticket.id, version):
-        return steps.add_draft(store, ticket, actor, displaced.unstored())
+        return steps.add_draft(store, ticket, displaced.author, displaced.unstored())
     return ticket
 
 

@@ -86,7 +86,7 @@ def _receive(
         if store.journal.erasure(aside.id):
             return Receipt.DUPLICATE  # It would bring back what we forwarded of an erased customer.
         # As it came, since a colleague who was asked is as much a third party as a supplier.
-        side_answers.take_in(store, settings, aside, came, identity.fingerprints, imported=imported)
+        side_answers.take_in(store, settings, aside, came, identity.fingerprints, imported=imported, history=history)
         return Receipt.JOINED
     thread = threads.find(store, settings, arrival, outlines)
     if thread:

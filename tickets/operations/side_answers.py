@@ -37,7 +37,14 @@ def _by_references(store: Store, mail: Mail) -> int | None:
 
 
 def take_in(
-    store: Store, settings: DeskSettings, ticket: Ticket, arrival: Arrival, fingerprints: list[bytes], *, imported: bool
+    store: Store,
+    settings: DeskSettings,
+    ticket: Ticket,
+    arrival: Arrival,
+    fingerprints: list[bytes],
+    *,
+    imported: bool = False,
+    history: bool = False,
 ) -> None:
     """Stores the mail as a side message. A third party's answer, or a bounce, brings the ticket before a person."""
     mail = arrival.mail.model_copy(update={"direction": Direction.SIDE})
@@ -52,7 +59,7 @@ def take_in(
         identity=fingerprints[0],
     )
     threads.remember(store, ticket.id, replace(arrival, mail=mail), fingerprints)
-    if imported:
+    if history or arrival.closed:
         return
     if mail.bounce:
         _tell_a_person(store, ticket, Reason.DELIVERY_FAILED, _BOUNCED)

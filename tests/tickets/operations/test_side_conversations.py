@@ -5,13 +5,15 @@ import pytest
 from agents.suggestions import past_reply
 from desk.export import export
 from desk.views import ticket_json
+from tests.support.desk import eml
 from tests.tickets.operations.test_writing import send
 from tickets.audit import erase
 from tickets.audit.narrate import narrate
 from tickets.audit.replay import without_side_conversations
 from tickets.lifecycle import Status
+from tickets.mail.reading.parse import parse
 from tickets.models import Direction, Reason
-from tickets.operations import envelopes, forwarding, review, triage
+from tickets.operations import envelopes, forwarding, intake, review, triage
 from tickets.store import crosscheck
 from tickets.util.errors import Refused
 
@@ -41,6 +43,7 @@ async def test_a_forward_has_the_mail_but_no_note_and_leaves_the_ticket_as_it_wa
         "It is under Settings.",
         None,
     )
+    assert desk.draft().author == "ai:supervisor"
     assert (desk.events(kind="sent"), past_reply.last_of(desk.store, desk.ticket())) == ([], None)
 
 
@@ -84,6 +87,15 @@ async def test_the_ticket_returns_to_its_queue_whether_the_forward_is_sent_or_di
         forwarding.discard(desk.store, 1, "sam")
     assert (desk.ticket().status, desk.ticket().reason, desk.draft()) == (before.status, before.reason, None)
     assert list(crosscheck.disagreements(desk.store)) == []
+
+
+@pytest.mark.parametrize(("history", "status"), [(False, Status.ESCALATED), (True, Status.REVIEW)])
+async def test_an_imported_answer_is_news_unless_it_is_history(desk, history, status):
+    desk.drafted()
+    forward(desk)
+    answer = eml("It costs us 3 euros.", "Re: Lid", VENDOR, In_Reply_To=(await send(desk))["Message-ID"])
+    intake.receive(desk.store, desk.config.desk, parse(answer), imported=True, history=history)
+    assert (desk.ticket().status, len(desk.store.messages.conversation(1, with_side=True))) == (status, 3)
 
 
 def test_a_side_mail_and_a_reply_cannot_be_mixed_up(desk):
