@@ -30,6 +30,7 @@ class FindAnswer(Dialog[Suggestion]):
         super().__init__("Help centre and past replies")
         self._search, self._first, self._verb = search, first, verb
         self._found: list[Suggestion] = []
+        self._is_searching = self._takes_what_is_found = False
         self._input = Input(placeholder="A few words, or a question", compact=True)
         self._input.cursor_blink = False
         self._options = OptionList(compact=True, id="results")
@@ -50,6 +51,7 @@ class FindAnswer(Dialog[Suggestion]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
+        self._is_searching, self._takes_what_is_found = True, False
         self.run_worker(self._find(event.value.strip()), group="find answer", exclusive=True)
 
     async def _find(self, words: str) -> None:
@@ -58,6 +60,9 @@ class FindAnswer(Dialog[Suggestion]):
         except DeskError as error:
             self._show([])
             self._preview.update(style.text(str(error), style.BAD))
+        self._is_searching = False
+        if self._takes_what_is_found:
+            self.action_take()
 
     def _show(self, found: list[Suggestion]) -> None:
         self._found = found
@@ -79,7 +84,10 @@ class FindAnswer(Dialog[Suggestion]):
         self.action_move(0)
 
     def action_take(self) -> None:
-        if self._options.highlighted is not None:
+        if self._is_searching:
+            # The list still shows the results of fewer words.
+            self._takes_what_is_found = True
+        elif self._options.highlighted is not None:
             self.dismiss(self._found[self._options.highlighted])
 
 

@@ -1,7 +1,12 @@
 """Suggestions, the search for an answer, and saving a reply as an article, by their keys."""
 
-import pytest
+import asyncio
 
+import pytest
+from textual.app import App
+
+from agents.suggestions.offers import Suggestion
+from desk.tui.screens.knowledge import FindAnswer
 from tests.support.screen import NARROW, WIDE, operator
 
 ARTICLES = {
@@ -52,3 +57,20 @@ async def test_a_reply_is_read_without_the_customers_details_before_it_is_saved(
         await sam.press("ctrl+s")
     (saved,) = (waiting.home.path / "knowledge/saved").iterdir()
     assert saved.read_text().endswith("\n\nInvoice [id] is in your portal.\n")
+
+
+async def test_enter_before_the_search_has_ended_takes_its_result():
+    is_allowed, taken = asyncio.Event(), []
+
+    async def search(words):
+        await is_allowed.wait()
+        return [Suggestion("ticket:2", words, "Found.")]
+
+    async with App().run_test() as pilot:
+        await pilot.app.push_screen(FindAnswer(search, [Suggestion("ticket:1", "", "Stale.")], "take"), taken.append)
+        await pilot.press("v", "enter")
+        assert taken == []
+        is_allowed.set()
+        await pilot.app.workers.wait_for_complete()
+        await pilot.pause()
+    assert [each.text for each in taken] == ["Found."]
