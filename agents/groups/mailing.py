@@ -10,7 +10,7 @@ from agents.settings import AgentsConfig
 from tickets import events
 from tickets.lifecycle import Status
 from tickets.mail.conversation import open_request
-from tickets.models import Reason, Ticket
+from tickets.models import Envelope, Reason, Ticket
 from tickets.operations import incident_mail, incidents
 from tickets.operations.incident_mail import Letter
 from tickets.store import Store
@@ -54,11 +54,12 @@ def prepare(
     embed = _search_model(config)
     mailing = Mailing(incident_id, text.strip(), resolves)
     tickets, reports = store.incidents.tickets(incident_id), first_reports(store, incident_id)
+    members = {ticket.id for ticket in tickets}
     told = {ticket.id for ticket in tickets if incident_mail.told_by(store, incident_id, ticket.id)}
     # A customer with two tickets gets one mail.
     reached = {} if resolves else {ticket.customer: ticket.id for ticket in tickets if ticket.id in told}
     for ticket in sorted(tickets, key=lambda ticket: ticket.id not in told):
-        if ticket.id in told and not resolves:
+        if (ticket.id in told and not resolves) or ticket.merged_into in members:
             continue
         why = incident_mail.why_left_out(store, incident_id, ticket, actor)
         if not why and ticket.customer in reached:
@@ -101,6 +102,10 @@ def _still_open(store: Store, ticket: Ticket, coverage: Coverage) -> list[str]:
     still_open = [f"“{one_line(words, 200)}”" for words in coverage.left_open(request, _planned_asks(store, ticket))]
     if draft := store.drafts.current(ticket):
         still_open += [f"A proposed action: {action.effect}" for action in draft.actions]
+        if draft.envelope not in (Envelope(), Envelope(cc=[])):
+            still_open.append("A draft with the recipients or files that a person set.")
+    if ticket.reason is Reason.FOLLOW_UP:
+        still_open.append("A follow-up that the customer is owed.")
     if ticket.reason is Reason.ASKED_FOR_HUMAN:
         still_open.append("The customer asked for a person.")
     return still_open

@@ -8,8 +8,8 @@ from tickets.lifecycle import Status
 from tickets.mail import attachments, recipients
 from tickets.mail.attachments import File
 from tickets.mail.recipients import Recipients
-from tickets.models import Direction, Draft, DraftFile, Envelope, Ticket
-from tickets.operations import review, steps
+from tickets.models import Draft, DraftFile, Envelope, Ticket
+from tickets.operations import review, steps, triage
 from tickets.settings import DeskSettings
 from tickets.store import Store
 from tickets.util.errors import Refused
@@ -46,7 +46,7 @@ def change(
         envelope = addressed(settings, draft.envelope, to, cc)
         if draft.side:
             refuse_if_to_customer(ticket, envelope)
-        elif to is not None and _is_unsent_first_mail(store, ticket):
+        elif to is not None and triage.has_unsent_first_mail(store, ticket):
             ticket = _give_to(store, ticket, actor, recipients.typed(to))
         kept = [file for index, file in enumerate(envelope.files) if index not in detach]
         envelope = with_files(store, settings, ticket, actor, envelope.model_copy(update={"files": kept}), attach)
@@ -83,12 +83,6 @@ def with_files(
         if stored not in attached:
             attached.append(stored)
     return envelope.model_copy(update={"files": attached})
-
-
-def _is_unsent_first_mail(store: Store, ticket: Ticket) -> bool:
-    if store.journal.latest(ticket.id, events.Composed.kind) is None:
-        return False
-    return all(message.direction is Direction.NOTE for message in store.messages.conversation(ticket.id))
 
 
 def _give_to(store: Store, ticket: Ticket, actor: str, people: dict[str, str]) -> Ticket:

@@ -13,6 +13,7 @@ from tickets.models import (
     ApprovalState,
     Direction,
     Draft,
+    Envelope,
     Evidence,
     EvidenceKind,
     Item,
@@ -71,8 +72,8 @@ def cites(cited_by: Draft | None, incident_id: int) -> bool:
 
 def told_by(store: Store, incident_id: int, ticket_id: int) -> Approval | None:
     """Returns the latest reply, gone or going, that tells the ticket's customer of the incident."""
-    for approval_id, version in store.incidents.approvals_with_drafts(ticket_id):
-        if cites(store.drafts.get(ticket_id, version), incident_id):
+    for approval_id, holder_id, version in store.incidents.approvals_with_drafts(ticket_id):
+        if cites(store.drafts.get(holder_id, version), incident_id):
             return store.approvals.get(approval_id)
     return None
 
@@ -132,7 +133,7 @@ def send(
         )
         entry = store.journal.append(None, actor, answered)
         if resolves:
-            _flag_outdated_drafts(store, incident, actor)
+            _flag_outdated_drafts(store, incident_id, actor, f"Incident {incident_id} was marked as resolved")
         else:
             store.incidents.update(incident_id, reply_id=entry.content_id("text"))
         incidents.set_state(store, incident_id, actor, IncidentState.RESOLVED if resolves else IncidentState.OPEN)
@@ -172,15 +173,17 @@ def _approve(store: Store, incident_id: int, actor: str, text: str, letter: Lett
     elif ticket.status is Status.SNOOZED:
         move = steps.back_to_a_person(ticket)
     ticket = steps.change(store, ticket, actor, addressed, move)
-    ticket = steps.add_draft(store, ticket, actor, draft(incident_id, text, letter.text))
+    # The approver saw a list of customers, so nobody whom a customer copied in gets it.
+    own_copy = draft(incident_id, text, letter.text).model_copy(update={"envelope": Envelope(cc=[])})
+    ticket = steps.add_draft(store, ticket, actor, own_copy)
     return review.approve(store, ticket.id, actor, version=ticket.draft_version, delay=delay)
 
 
-def _flag_outdated_drafts(store: Store, incident: Incident, actor: str) -> None:
-    for ticket in store.incidents.tickets(incident.id):
+def _flag_outdated_drafts(store: Store, incident_id: int, actor: str, what_happened: str) -> None:
+    for ticket in store.incidents.tickets(incident_id):
         waiting = store.drafts.current(ticket)
-        if waiting and cites(waiting, incident.id) and ticket.status is not Status.SENDING:
-            warning = f"Incident {incident.id} was marked as resolved after this was drafted."
+        if waiting and cites(waiting, incident_id) and ticket.status is not Status.SENDING:
+            warning = f"{what_happened} after this was drafted."
             steps.add_draft(store, ticket, actor, waiting.unstored().warned(About.TEXT, warning))
 
 
@@ -196,6 +199,8 @@ def undo(store: Store, incident_id: int, actor: str) -> tuple[int, int]:
         gone = sum(approval.state in (ApprovalState.STARTED, ApprovalState.SENT) for approval in approvals)
         if gone and not pending:
             raise Refused("Too late: the mails have left.")
+        if not answered.fields["resolves"]:
+            _flag_outdated_drafts(store, incident_id, actor, f"The reply to incident {incident_id} was taken back")
         for approval in pending:
             _take_back(store, approval, actor)
         # Once a customer has the reply it stays the incident's, so that they get the update too.

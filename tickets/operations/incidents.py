@@ -1,6 +1,7 @@
 """Opening, naming and dismissing an incident, and which tickets are in it. None of this changes a ticket."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tickets import actors, events
 from tickets.events import Content
@@ -125,6 +126,15 @@ def join(store: Store, incident_id: int, ticket: Ticket, actor: str) -> None:
     """Runs inside its caller's transaction."""
     store.incidents.join(incident_id, ticket)
     store.journal.append(ticket.id, actor, events.JoinedIncident(incident_id, ticket.last_message_id))
+
+
+def carry_over(store: Store, source: Ticket, survivor: Ticket, actor: str) -> None:
+    """A step of a merge: the survivor takes the source's place, or the customer would hear no more of the incident."""
+    incident, membership = store.incidents.of_ticket(source.id), store.incidents.membership(source.id)
+    if incident and membership and incident.state is not IncidentState.RESOLVED and may_be_swept_in(store, survivor):
+        # With the source's message, so that whatever the customer wrote later still waits for a person.
+        join(store, incident.id, replace(survivor, last_message_id=membership.message_id), actor)
+        vectors.note_change(store)
 
 
 def remove(store: Store, incident_id: int, ticket_ids: Sequence[int], actor: str) -> None:

@@ -7,7 +7,7 @@ from tickets import actors, events
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.models import Direction, Escalation, Mail, Priority, Reason, Ticket
-from tickets.operations import filing, steps
+from tickets.operations import filing, incidents, steps
 from tickets.store import Store
 from tickets.util import clock
 from tickets.util.errors import Refused
@@ -70,6 +70,9 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
                 "One of these tickets has a failed mail, a failed action, a follow-up or a third party's answer;"
                 " settle that first, then merge."
             )
+        for ticket in (source, survivor):
+            _refuse_if_a_mail_is_unsent(store, ticket)
+        incidents.carry_over(store, source, survivor, actor)
         survivor = _inherit_triage(store, source, survivor, actor)
         if source.last_message_id > survivor.last_message_id:
             survivor = filing.file(store, survivor, actor, source.inbox)  # A reply answers the latest message.
@@ -88,6 +91,20 @@ def merge(store: Store, ticket_id: int, into_id: int, actor: str) -> Ticket:
             taken = Escalation(reason=Reason.TAKEN_OVER, detail=f"Ticket {source.id} was merged in; {owner} has it.")
             return steps.update(store, steps.escalate(store, survivor, actor, taken), owner=owner)
         return survivor
+
+
+def _refuse_if_a_mail_is_unsent(store: Store, ticket: Ticket) -> None:
+    """A merge would drop that mail, and have the workers answer again what was answered."""
+    if (draft := store.drafts.current(ticket)) and draft.side:
+        raise Refused(f"Ticket {ticket.id} has a side mail that waits; approve or discard it, then merge.")
+    if has_unsent_first_mail(store, ticket):
+        raise Refused(f"The first mail of ticket {ticket.id} has not been sent, so it has no conversation to merge.")
+
+
+def has_unsent_first_mail(store: Store, ticket: Ticket) -> bool:
+    if store.journal.latest(ticket.id, events.Composed.kind) is None:
+        return False
+    return all(message.direction is Direction.NOTE for message in store.messages.conversation(ticket.id))
 
 
 def _inherit_triage(store: Store, source: Ticket, survivor: Ticket, actor: str) -> Ticket:

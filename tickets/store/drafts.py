@@ -10,6 +10,8 @@ from tickets.store.journal import Entry
 _SINCE_THE_LAST_REPLY = """
     SELECT version FROM drafts WHERE ticket_id = :id AND seq > (
         SELECT coalesce(max(seq), 0) FROM messages WHERE ticket_id = :id AND direction = 'out'
+    ) AND version NOT IN (
+        SELECT json_extract(body, '$.version') FROM events WHERE ticket_id = :id AND kind = 'incident_letter'
     ) ORDER BY version DESC
 """
 
@@ -44,7 +46,10 @@ class Drafts:
         return self.get(ticket.id, ticket.draft_version) if ticket.draft_version else None
 
     def unsent_envelope(self, ticket_id: int) -> Envelope:
-        """Returns the recipients and files of the latest draft of a reply, if no reply has gone since."""
+        """Returns the recipients and files of the latest draft of a reply, if no reply has gone since.
+
+        A side mail and an incident's letter have recipients of their own, which bind no reply.
+        """
         for (version,) in self._db.execute(_SINCE_THE_LAST_REPLY, {"id": ticket_id}).fetchall():
             draft = self.get(ticket_id, version)
             if draft is None or draft.side is None:

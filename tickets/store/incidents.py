@@ -15,6 +15,13 @@ from tickets.util.errors import DeskError
 
 _LARGEST_ID = 2**63 - 1
 _MEMBERS = "SELECT ticket_id FROM incident_tickets WHERE incident_id = ? AND NOT is_removed"
+_APPROVALS = """
+    WITH RECURSIVE family (id) AS (
+        SELECT ? UNION SELECT tickets.id FROM tickets JOIN family ON tickets.merged_into = family.id
+    )
+    SELECT approvals.id, ticket_id, version FROM family CROSS JOIN approvals ON ticket_id = family.id
+    WHERE +state NOT IN ('void', 'failed') ORDER BY approvals.id DESC
+"""
 
 
 class IncidentState(StrEnum):
@@ -135,11 +142,9 @@ class Incidents:
     def remove(self, ticket_id: int) -> None:
         self._db.execute("UPDATE incident_tickets SET is_removed = 1 WHERE ticket_id = ?", (ticket_id,))
 
-    def approvals_with_drafts(self, ticket_id: int) -> list[tuple[int, int]]:
-        """Returns the id and draft version of each reply on the ticket that has gone or is going, newest first."""
-        rows = self._db.execute(
-            "SELECT id, version FROM approvals WHERE ticket_id = ? AND +state NOT IN ('void', 'failed')"
-            " ORDER BY id DESC",
-            (ticket_id,),
-        )
-        return list(rows.fetchall())
+    def approvals_with_drafts(self, ticket_id: int) -> list[tuple[int, int, int]]:
+        """Returns the id, ticket and draft version of each reply that has gone or is going, newest first.
+
+        Those of the tickets that were merged into this one count too.
+        """
+        return list(self._db.execute(_APPROVALS, (ticket_id,)).fetchall())

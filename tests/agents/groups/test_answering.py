@@ -9,8 +9,9 @@ from tests.support import outage
 from tests.support.messages_api import MessagesApi
 from tickets.audit.verify import verify
 from tickets.lifecycle import Status
-from tickets.models import Action, Draft, Reason
-from tickets.operations import incident_mail, incidents, review, steps, triage
+from tickets.mail.attachments import File
+from tickets.models import Action, Attachment, Draft, Envelope, FollowUp, Reason
+from tickets.operations import envelopes, incident_mail, incidents, review, steps, triage
 from tickets.util import clock
 from tickets.util.errors import Refused
 
@@ -187,3 +188,62 @@ async def test_a_model_is_told_of_the_incident_and_of_no_other_customer(desk, re
     assert "we are working on it" in api.of("billing")[0].text
     sent = json.dumps([call.body for call in api.calls])
     assert not [words for report in outage.REPORTS[:4] for words in report if words in sent]
+
+
+def drafted(desk, ticket_id, draft):
+    with desk.store.transaction():
+        steps.add_draft(desk.store, desk.ticket(ticket_id), "ai:supervisor", draft)
+
+
+async def test_it_goes_only_to_those_whom_the_approver_saw(desk, reports):
+    joins(desk, 4, Cc="boss@example.net")
+    approve(desk, preview(desk))
+    await desk.run()
+    assert [mail["Cc"] for mail in mails(desk)] == [None] * 5
+
+
+def test_taking_it_back_leaves_the_next_reply_its_copies(desk, reports):
+    copied = joins(desk, 4, Cc="boss@example.net")
+    approve(desk, preview(desk), LATER)
+    incident_mail.undo(desk.store, 1, "sam")
+    review.edit(desk.store, copied, "sam", "My own words.")
+    assert desk.draft(copied).envelope == Envelope()
+
+
+async def test_it_settles_no_follow_up_and_drops_no_file_that_a_person_attached(desk, reports):
+    promised, attached = reports[:2]
+    drafted(desk, promised, Draft(text="We will ring you.", follow_ups=[FollowUp(what="A call.")]))
+    review.approve(desk.store, promised, "sam")
+    await desk.run()
+    review.edit(desk.store, attached, "sam", "Here is the log.")
+    log = File(Attachment(name="log.txt", media_type="text/plain", size=1), b"x")
+    envelopes.change(desk.store, desk.config.desk, attached, "sam", attach=[log])
+
+    approve(desk, preview(desk))
+    await desk.run()
+    assert (desk.ticket(promised).status, desk.ticket(promised).reason) == ("escalated", Reason.FOLLOW_UP)
+    assert [file.name for file in desk.draft(attached).envelope.files] == ["log.txt"]
+
+
+async def test_a_customer_who_was_told_gets_the_update_after_a_merge(desk, reports):
+    duplicate = joins(desk, 4, sender=outage.address(0))
+    approve(desk, preview(desk))
+    await desk.run()
+    outside = desk.mail("Thank you.", subject="Other", sender=outage.address(1))
+    triage.close(desk.store, outside, "sam")
+    triage.close(desk.store, duplicate, "sam")
+    triage.merge(desk.store, reports[0], duplicate, "sam")
+    triage.merge(desk.store, reports[1], outside, "sam")
+
+    update = preview(desk, FIXED, resolves=True)
+    assert {letter.ticket.id for letter in update.letters} == {duplicate, outside, *reports[2:]}
+    assert update.left_out == []
+    assert not verify(desk.store).damage
+
+
+def test_a_draft_of_a_reply_that_was_taken_back_says_so(desk, reports):
+    approve(desk, preview(desk), LATER)
+    later = joins(desk, 4)
+    drafted(desk, later, incident_mail.draft(1, REPLY, REPLY))
+    incident_mail.undo(desk.store, 1, "sam")
+    assert desk.draft(later).warnings == ["The reply to incident 1 was taken back after this was drafted."]

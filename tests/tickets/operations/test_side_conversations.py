@@ -13,7 +13,7 @@ from tickets.audit.replay import without_side_conversations
 from tickets.lifecycle import Status
 from tickets.mail.reading.parse import parse
 from tickets.models import Direction, Reason
-from tickets.operations import envelopes, forwarding, intake, review, triage
+from tickets.operations import composing, envelopes, forwarding, intake, review, triage
 from tickets.store import crosscheck
 from tickets.util.errors import Refused
 
@@ -123,3 +123,14 @@ async def test_it_is_exported_and_erased_with_its_ticket(desk, tmp_path):
     assert b"3 euros" not in desk.home.database.read_bytes()
     assert [each.direction for each in desk.store.messages.conversation(1, with_side=True)].count(Direction.SIDE) == 2
     assert desk.outbox() == []
+
+
+def test_a_merge_drops_no_unsent_side_mail_or_first_mail(desk):
+    desk.drafted("My lid broke.")
+    other = desk.drafted("And my cup.", subject="Cup")
+    forward(desk)
+    first = composing.compose(desk.store, desk.config.desk, "sam", to=["ana@example.org"], subject="Hi", text="Hi.")
+    for unsent, why in [(1, "side mail that waits"), (first.id, "has not been sent")]:
+        for pair in [(unsent, other), (other, unsent)]:
+            with pytest.raises(Refused, match=why):
+                triage.merge(desk.store, *pair, "sam")
