@@ -169,7 +169,7 @@ def undo(incident_id: int) -> None:
 
 
 def _read(body_file: Path) -> str:
-    text = decode(body_file.read_bytes()).replace("\r\n", "\n").strip()
+    text = "\n".join(decode(body_file.read_bytes()).splitlines()).strip()
     if not text:
         raise Refused(f"{body_file} is empty.")
     return text
