@@ -10,7 +10,7 @@ from desk import ownership
 from desk.home import Home
 from tickets.models import Ticket
 from tickets.util.errors import DeskError
-from tickets.util.text import one_line, printable
+from tickets.util.text import decode, one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 cc_option = click.option("--cc", multiple=True, metavar="A", help='Who gets a copy. "" is nobody.')
@@ -29,6 +29,11 @@ def current_home() -> Home:
             err=True,
         )
     return home
+
+
+def read_body(path: Path) -> str:
+    """Returns the text of a mail's file. Its line ends are made plain, as paragraphs are found by them."""
+    return "\n".join(decode(path.read_bytes()).splitlines())
 
 
 def say(text: str = "", *, err: bool = False) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from desk.cli.common import attach_option, cc_option, current_home, say, ticket_argument
+from desk.cli.common import attach_option, cc_option, current_home, read_body, say, ticket_argument
 from tickets import actors
 from tickets.util.errors import Refused
 
@@ -37,7 +37,6 @@ def command(
     from desk.service.dispatch import dispatch
     from tickets.mail import attachments
     from tickets.operations import acting
-    from tickets.util.text import decode
 
     home = current_home()
     request = approving.Request(
@@ -45,7 +44,7 @@ def command(
         actors.login(),
         version=version,
         amount=confirm_amount,
-        text=decode(body_file.read_bytes()) if body_file else None,
+        text=read_body(body_file) if body_file else None,
         drop_actions=[number - 1 for number in drop_action],
         lower_to=lower_to,
         to=to or None,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from desk.cli.common import attach_option, cc_option, current_home, say
+from desk.cli.common import attach_option, cc_option, current_home, read_body, say
 from tickets import actors
 from tickets.models import DEFAULT_INBOX
 
@@ -22,10 +22,9 @@ def command(
     """Write first: open a ticket with this draft, for approval."""
     from tickets.mail import attachments
     from tickets.operations import composing
-    from tickets.util.text import decode
 
     home = current_home()
-    settings, text = home.config.desk, decode(body_file.read_bytes())
+    settings, text = home.config.desk, read_body(body_file)
     files = [attachments.read(settings, path) for path in attach]
     with home.open() as store:
         ticket = composing.compose(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from desk.cli.common import attach_option, cc_option, current_home, say, ticket_argument
+from desk.cli.common import attach_option, cc_option, current_home, read_body, say, ticket_argument
 from tickets import actors
 
 
@@ -26,7 +26,6 @@ def command(
     """Draft a forward to a third party, without private notes, or the next mail to them."""
     from tickets.mail import attachments
     from tickets.operations import forwarding
-    from tickets.util.text import decode
 
     if discard == bool(to):
         raise click.UsageError("Give either --to or --discard.")
@@ -37,7 +36,7 @@ def command(
             ticket = forwarding.discard(store, ticket_id, actors.login())
             say(f"Discarded. The status of ticket {ticket_id} is {ticket.status}.")
             return
-        note = decode(body_file.read_bytes()) if body_file else ""
+        note = read_body(body_file) if body_file else ""
         files = [attachments.read(settings, path) for path in attach]
         ticket = forwarding.forward(store, settings, ticket_id, actors.login(), to=to, cc=cc, note=note, attach=files)
         draft = store.drafts.current(ticket)

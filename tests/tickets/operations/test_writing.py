@@ -40,13 +40,14 @@ def compose(desk, **changed):
 
 
 def test_a_first_mail_goes_from_the_command_line_with_its_file(desk, tmp_path, invoice):
-    body = desk.write("body.txt", "Here it is.")
+    body = desk.write("body.txt", "Here it is.\r\n\r\nSam\r\n")
     flags = ("--subject", "Your invoice", "--body-file", body, "--attach", tmp_path / "März.pdf")
     assert desk.cli("compose", "--to", "bo@example.net", "--cc", "cy@example.net", *flags).returncode == 0
     (tmp_path / "März.pdf").unlink()
     (listed,) = desk.json("list")
     draft = listed["draft"]
     assert (listed["status"], draft["to"], draft["cc"]) == ("review", ["bo@example.net"], ["cy@example.net"])
+    assert draft["text"] == "Here it is.\n\nSam"
     assert [file["name"] for file in draft["attachments"]] == ["März.pdf"]
 
     assert desk.cli("approve", 1, "--cc", "").returncode == 0
