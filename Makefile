@@ -22,6 +22,7 @@ bench: .venv/ready
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.verify
 	$(BIN)/python -m benchmarks.help_centre
+	$(BIN)/python -m benchmarks.suggestions
 	$(BIN)/python -m benchmarks.records
 	$(BIN)/python -m benchmarks.stats
 	$(BIN)/python -m benchmarks.noticing

@@ -41,10 +41,11 @@ def _import_mail(store: Store, settings: DeskSettings) -> None:
     """Imports the mailbox, dated over the hours before the outage."""
     with TemporaryDirectory() as folder:
         dated = Path(folder) / "inbox.mbox"
-        with closing(mailbox.mbox(shutil.copyfile(MAIL / dated.name, dated))) as box:
-            for number, message in box.items():
+        shutil.copyfile(MAIL / dated.name, dated)
+        with closing(mailbox.mbox(dated)) as box:
+            for number, (key, message) in enumerate(box.items()):
                 message["Date"] = format_datetime(clock.now() - timedelta(hours=4) + number * timedelta(minutes=3))
-                box[number] = message
+                box[key] = message
         import_paths(store, settings, [dated])
 
 

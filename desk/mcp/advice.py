@@ -94,6 +94,6 @@ def _advice(rehearsal: Rehearsal) -> dict[str, Any]:
         "escalation": escalation and escalation.model_dump(mode="json", exclude=set(Casework.model_fields)),
         "checklist": [item.model_dump() for item in casework.checklist],
         "evidence": [
-            found.model_dump(include={"id", "kind", "source", "title", "text"}) for found in casework.evidence
+            found.model_dump(include={"id", "kind", "source", "title", "text", "link"}) for found in casework.evidence
         ],
     }

@@ -61,7 +61,7 @@ def _insert(ui: UI, details: TicketDetails, chosen: Suggestion) -> None:
     "f ctrl+f",
     "find answer",
     Group.WRITE,
-    footer=InFooter(30, lambda details: details.is_with_a_person),
+    footer=InFooter(38, lambda details: details.is_with_a_person),
     while_writing=True,
 )
 async def find_answer(ui: UI, details: TicketDetails) -> None:

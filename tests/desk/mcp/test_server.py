@@ -109,7 +109,8 @@ async def test_a_broken_file_is_named_and_once_mended_needs_no_restart(desk):
     desk.configure("[knowledge]\nsearch_model = false\n")
     desk.write("procedures/twice.toml", PROCEDURE)
     async with connect(desk) as client:
-        assert "twice.toml, line 3" in await refusal(client, "ask_billing", message=TWICE)
+        broken = await call(client, "ask_billing", message=TWICE, customer="ana@example.org")
+        assert (broken["draft"], "twice.toml, line 3" in broken["escalation"]["detail"]) == (None, True)
         desk.write("records/charges.csv", CHARGES)
         assert (await call(client, "ask_billing", message=TWICE, customer="ana@example.org"))["draft"]
 

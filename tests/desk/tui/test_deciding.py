@@ -127,10 +127,10 @@ async def test_reroute(desk):
     assert desk.store.tickets.guidance(desk.ticket()).workers == ["technical", "account"]
 
 
-async def test_take_over_hand_back_and_close_by_mouse(desk):
+async def test_take_over_and_then_hand_back_and_close_by_mouse(desk):
     desk.drafted()
     async with operator(desk) as sam:
-        await sam.click("take over")
+        await sam.press("t")
         assert (desk.ticket().owner, desk.ticket().reason) == ("sam", "taken_over")
         await sam.click("hand back")
         assert (desk.ticket().owner, desk.ticket().status) == (None, "new")

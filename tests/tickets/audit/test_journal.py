@@ -30,6 +30,12 @@ TOKENS = {
     "action_started.currency",
     "action_started.key",
     "sent.via",
+    "acknowledged.via",
+    "side_mail_sent.via",
+    "side_mail_begun.was",
+    "incident_letter.was",
+    "incident_changed.state",
+    "filed.inbox",
     "message_added.fingerprint",
     "erased.subjects",
 }
