@@ -21,17 +21,19 @@ from transformers import AutoModel, AutoTokenizer
 from agents.language.words import sentences
 from training.corpus import Contrast, Corpus
 from training.labels import LABELS, WORKERS, Mail, Part, merged
+from training.sources import Procedure
 
 BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 BATCH_TOKENS = 900
-EPOCHS = 4
-MEANING_WEIGHT = 1.0
-REQUEST_WEIGHT = 1.5
+EPOCHS = 3
 REFERENCES = 1200
 # A sentence is as likely to be a procedure's request as not at this cosine to its examples.
 REQUEST_COSINE = 0.55
 LOGITS_PER_COSINE = 14
+FINISHING_MAILS = 1500
+SHARPENING_STEPS = 50
+SHARPENING_PENALTY = 0.015
 
 tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL)
 
@@ -209,14 +211,15 @@ def _request_loss(network: Network, states: States, examples: States) -> torch.T
     return total
 
 
-def loss(network: Network, step: Step, taught: dict[str, torch.Tensor]) -> torch.Tensor:
+def loss(network: Network, step: Step, taught: dict[str, torch.Tensor], vectors: float = 1.0) -> torch.Tensor:
+    """`vectors` weighs the two vectors against the labels."""
     # A step of requests holds mails of unlike lengths, so it is read in smaller batches.
     states = read(network, step.mails, BATCH_TOKENS // 3 if step.examples else 2 * BATCH_TOKENS)
     total = _label_loss(network.whole(states.of_mails), [merged(mail.parts) for mail in states.mails])
     total = total + _label_loss(network.sentence(states.of_sentences)[states.rows].amax(1), states.parts)
-    total = total + MEANING_WEIGHT * _meaning_loss(network, states, taught)
+    total = total + vectors * _meaning_loss(network, states, taught)
     if step.examples:
-        total = total + REQUEST_WEIGHT * _request_loss(network, states, read(network, step.examples))
+        total = total + 1.5 * min(vectors, 2) * _request_loss(network, states, read(network, step.examples))
     return total / 24
 
 
@@ -250,6 +253,60 @@ def train(corpus: Corpus, seed: int, checkpoint: Path) -> Network:
             torch.save({name: part.state_dict() for name, part in progress.items()}, partial)
             partial.replace(checkpoint)
     return network.eval()
+
+
+def finish(network: Network, corpus: Corpus, seed: int) -> None:
+    """Makes a short last pass at a lower rate, which favours the vectors: learning the labels has blurred them."""
+    rng = random.Random(seed)
+    mails = [mail for mail in map(encode, rng.sample(corpus.epoch(), FINISHING_MAILS)) if mail.parts]
+    steps = [*map(Step, batches(mails)), *map(_contrast_step, corpus.contrasts() + corpus.contrasts())]
+    rng.shuffle(steps)
+    taught = meanings(Network(), [part for mail in mails for part in mail.parts if "wants" in part.labels])
+    heads = [*network.whole.parameters(), *network.sentence.parameters(), *network.meaning.parameters()]
+    body = [*network.encoder.parameters(), *network.request.parameters()]
+    optimizer = torch.optim.AdamW([{"params": body, "lr": 7e-5}, {"params": heads, "lr": 7e-4}], fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: min((done + 1) / 10, 1 - done / len(steps)))
+    network.train()
+    for number, step in enumerate(steps, 1):
+        optimizer.zero_grad()
+        loss(network, step, taught, vectors=4).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+        optimizer.step()
+        schedule.step()
+        print(f"finishing step {number} of {len(steps)}", flush=True)
+    network.eval()
+
+
+def _requests(network: Network, parts: list[Part]) -> torch.Tensor:
+    with torch.no_grad():
+        states = read(network, [encode([part]) for part in parts], BATCH_TOKENS // 3)
+        by_text = dict(zip((part.text for part in states.parts), network.request(states.of_parts), strict=True))
+    return torch.stack([by_text[part.text] for part in parts])
+
+
+def sharpen_requests(network: Network, procedures: list[Procedure]) -> None:
+    """Refits the request projection alone, on all procedures at once, which a training step has no room for."""
+    examples, lines, wanted, weights = [], [], [], []
+    for procedure in procedures:
+        examples.append(_requests(network, procedure.examples))
+        lines.append(_requests(network, [part for parts in procedure.lines.values() for part in parts]))
+        is_own = torch.tensor([other is procedure for other in procedures])
+        for tag, parts in procedure.lines.items():
+            # Another procedure's lines count for little: there are many, and a few ask for the same thing.
+            weights += [torch.where(is_own, 2.0 if tag == "other" else 1.0, 0.02)] * len(parts)
+            wanted += [is_own * float(tag == "yes")] * len(parts)
+    shown, said, target, weight = torch.stack(examples), torch.cat(lines), torch.stack(wanted), torch.stack(weights)
+    change = torch.zeros_like(network.request.weight, requires_grad=True)
+    optimizer = torch.optim.Adam([change], lr=3e-3)
+    for _ in range(SHARPENING_STEPS):
+        optimizer.zero_grad()
+        middles = functional.normalize(functional.normalize(shown + shown @ change.T, dim=-1).mean(1))
+        logits = LOGITS_PER_COSINE * (functional.normalize(said + said @ change.T) @ middles.T - REQUEST_COSINE)
+        error = functional.binary_cross_entropy_with_logits(logits, target, weight, reduction="sum") / len(said)
+        (error + SHARPENING_PENALTY * change.square().sum()).backward()
+        optimizer.step()
+    with torch.no_grad():
+        network.request.weight += change @ network.request.weight
 
 
 def export(network: Network, folder: Path) -> None:
@@ -291,6 +348,8 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus = Corpus(arguments.public, arguments.seed)
     network = train(corpus, arguments.seed, arguments.checkpoint)
+    finish(network, corpus, arguments.seed)
+    sharpen_requests(network, corpus.procedures)
     export(network, arguments.out)
     export_references(network, corpus, arguments.out)
 

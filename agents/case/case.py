@@ -15,9 +15,11 @@ from tickets.models import About, Direction, DraftWarning, Escalation, Evidence,
 class Escalate(Exception):
     """Ends the work on a ticket, from anywhere in the loop. What was found so far goes along."""
 
-    def __init__(self, reason: Reason, detail: str, quote: str = "", category: str = "") -> None:
+    def __init__(
+        self, reason: Reason, detail: str, quote: str = "", category: str = "", certainty: float = 1.0
+    ) -> None:
         super().__init__(detail)
-        self.escalation = Escalation(reason=reason, detail=detail, quote=quote, category=category)
+        self.escalation = Escalation(reason=reason, detail=detail, quote=quote, category=category, certainty=certainty)
 
 
 class Warnings:

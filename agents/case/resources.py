@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from agents.language.embeddings import Embed, NoModel, load_embedder
-from agents.language.english import is_vague
+from agents.routing.intent import is_vague
 from agents.routing.router import Router
 from agents.settings import AgentsConfig
 from agents.tools import Tool
@@ -64,7 +64,7 @@ class Resources:
             home, self.embed, config.knowledge, config.reply.article_url, lambda line: report(line or handicap)
         )
         self.records = records_in(home / "records")
-        self.procedures = Procedures(home / "procedures", self.records, self.embed)
+        self.procedures = Procedures(home / "procedures", self.records)
         self.tools: dict[str, Tool] = {tool.name: tool for tool in (self.procedures, self.help_centre, self.records)}
         # The help centre waits for the first `refresh`: indexing can take minutes, and the gate needs none of it.
         self.refresh_files()

@@ -6,8 +6,9 @@ import numpy as np
 
 from agents.groups import vectors
 from agents.language.embeddings import Embed
-from agents.language.english import clauses, gist, is_request, specifics
+from agents.language.english import specifics
 from agents.language.words import words
+from agents.routing.intent import wishes
 from tickets.store import Store
 
 _REPORTS_READ = 12
@@ -65,7 +66,7 @@ class Coverage:
         further = sorted(planned, key=self._likeness)[:-1]
         left = [ask for ask in planned if ask in further and not self.covers(ask)]
         # A plan can take two requests for one, so each sentence that asks for something is looked at too.
-        for clause in clauses(gist(request[:4000]))[:_MOST_CLAUSES]:
-            if is_request(clause) and not any(clause in ask for ask in left) and not self.covers(clause):
+        for clause in wishes(request)[:_MOST_CLAUSES]:
+            if not any(clause in ask for ask in left) and not self.covers(clause):
                 left.append(clause)
         return left

@@ -1,18 +1,18 @@
 """Turns the network's two opinions, of the whole mail and of its loudest sentence, into one honest chance."""
 
 import math
-from pathlib import Path
 from typing import Self
 
 from agents.routing.logistic import logit, sigmoid
-from agents.routing.reader import Reading
+from agents.routing.reader import MODEL, Reading
 from tickets.models import Model
 
 BUILT_IN = ("billing", "technical", "account")
+FILE = "calibration.json"
 
 
 def opinions(reading: Reading, label: str) -> list[float]:
-    return [reading.whole[label], float(reading.by_sentence[label].max()), _length(reading), 1.0]
+    return [reading.whole[label], float(reading.in_own_words(label).max()), _length(reading), 1.0]
 
 
 def signs_of_doubt(reading: Reading, chances: list[float]) -> list[float]:
@@ -30,10 +30,14 @@ class Calibration(Model):
 
     labels: dict[str, list[float]]
     confidence: list[float]
+    new_matter: list[float] = []
+    """Weighs the signs that a sentence begins a separate matter."""
+    request: list[float] = []
+    """Weighs the signs that a sentence asks for a procedure."""
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls.model_validate_json((folder / "calibration.json").read_bytes())
+    def load(cls) -> Self:
+        return cls.model_validate_json((MODEL / FILE).read_bytes())
 
     def logit(self, reading: Reading, label: str) -> float:
         return _dot(self.labels[label], opinions(reading, label))

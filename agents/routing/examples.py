@@ -11,7 +11,7 @@ from agents.routing.reader import Reading, unit
 
 # Cosines. A sentence is as likely a worker's as not when it is this near the middle of its examples, or this near any
 # one of them: a worker may have requests of several unlike kinds.
-_NEAR_ALL = 0.34
+_NEAR_ALL = 0.31
 _NEAR_ONE = 0.55
 # It must be nearer by this much for each logit with which the network gives it to another worker.
 _COSINE_PER_CLAIM = 0.01

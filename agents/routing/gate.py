@@ -1,82 +1,90 @@
 """What only a person may handle: a sensitive message, a request for a person, an unknown language."""
 
-import re
 import unicodedata
 
+from agents.routing.calibration import Calibration
 from agents.routing.models import Flag
-from agents.routing.reader import Reading
+from agents.routing.phrases import Phrases
+from agents.routing.reader import Reading, read
 from agents.settings.gate import GateSettings
 
-CATEGORIES = ("security", "legal", "harassment", "privacy", "self_harm")
+CATEGORIES = ("security", "legal", "harassment", "privacy", "self_harm", "safety")
 SELF_HARM = "self_harm"
+DOUBTFUL = 0.1
+"""From this chance up, a mail that is not stopped goes on with a warning."""
 
 # Less than this is a signature, a name or a quoted error message.
 _FOREIGN_SHARE = 1 / 3
+# A risk to life is named even when it is somewhat less likely than not.
+_MAY_BE_AT_RISK = -1
 
 
 class Gate:
-    def __init__(self, settings: GateSettings) -> None:
+    def __init__(self, settings: GateSettings, calibration: Calibration) -> None:
         self._threshold = settings.threshold
-        self._phrases = {
-            category: re.compile("|".join(map(_pattern, phrases)))
-            for category, phrases in settings.phrases.items()
-            if phrases
-        }
+        self._phrases = Phrases(settings.phrases)
+        self._calibration = calibration
 
-    def flag(self, reading: Reading, chance: float) -> Flag | None:
-        """Of several categories self-harm wins, and then the desk's own phrases."""
-        flags = self._matches(reading.sentences) + (_judged(reading) if chance >= self._threshold else [])
-        return min(flags, key=lambda flag: flag.category != SELF_HARM, default=None)
+    def judge(self, text: str) -> tuple[Flag | None, Flag | None]:
+        """Returns what stops the text, or else what to warn of. Self-harm comes first, then the desk's own phrases."""
+        flags, judged = self._phrases.find(text), self._judged(read(text))
+        if judged and judged.chance >= self._threshold:
+            flags.append(judged)
+        if flags:
+            return min(flags, key=lambda flag: flag.category != SELF_HARM), None
+        return None, judged if judged and judged.chance >= DOUBTFUL else None
 
-    def _matches(self, sentences: list[str]) -> list[Flag]:
-        """Searches the text as a whole, since a phrase may run over what looked like the end of a sentence."""
-        if not self._phrases:
-            return []
-        plain = [_plain(sentence) for sentence in sentences]
-        text = "\n".join(plain)
-        flags = []
-        for category, pattern in self._phrases.items():
-            if found := pattern.search(text):
-                first, last = (text.count("\n", 0, at) for at in found.span())
-                flags.append(Flag(category=category, quote=" ".join(sentences[first : last + 1])))
-        return flags
-
-
-def _judged(reading: Reading) -> list[Flag]:
-    logits = reading.by_sentence
-    at_risk = int(logits[SELF_HARM].argmax())
-    if logits[SELF_HARM][at_risk] > -1:
-        return [Flag(category=SELF_HARM, quote=reading.sentences[at_risk])]
-    loudest = int(logits["sensitive"].argmax())
-    category = max(CATEGORIES, key=lambda name: float(logits[name][loudest]) + reading.whole[name])
-    return [Flag(category=category, quote=reading.sentences[loudest])]
-
-
-def _plain(text: str) -> str:
-    folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    return "".join(character for character in folded if unicodedata.category(character) != "Cf")
-
-
-def _pattern(phrase: str) -> str:
-    """Whole words, with * for the rest of a word. Scripts that put no space between words match anywhere."""
-    plain = _plain(phrase).strip()
-    words = r"\s+".join(re.escape(word).replace(r"\*", r"\w{0,40}") for word in plain.split())
-    return words if unicodedata.east_asian_width(plain[0]) == "W" else rf"(?<!\w){words}(?!\w)"
+    def _judged(self, reading: Reading) -> Flag | None:
+        if is_foreign(reading):
+            # What the network says of another language is a guess, so only the English in such a mail is judged.
+            english = [
+                sentence
+                for sentence, share in zip(reading.sentences, _foreign_shares(reading), strict=True)
+                if not share
+            ]
+            if not english:
+                return None
+            reading = read("\n\n".join(english))
+        chance = round(self._calibration.chance(reading, "sensitive"), 3)
+        at_risk = reading.in_own_words(SELF_HARM)
+        if at_risk.max() > _MAY_BE_AT_RISK:
+            return Flag(category=SELF_HARM, quote=reading.sentences[int(at_risk.argmax())], chance=chance)
+        loudest = int(reading.in_own_words("sensitive").argmax())
+        category = max(CATEGORIES, key=lambda name: float(reading.by_sentence[name][loudest]) + reading.whole[name])
+        return Flag(category=category, quote=reading.sentences[loudest], chance=chance)
 
 
 def asks_for_person(reading: Reading) -> str:
-    logits = reading.by_sentence["human"]
+    logits = reading.in_own_words("human")
     return reading.sentences[int(logits.argmax())] if logits.max() + reading.whole["human"] > 0 else ""
 
 
 def is_foreign(reading: Reading) -> bool:
-    """The network knows English from other Latin-script languages; other scripts need no network."""
-    foreign = letters = 0
-    for sentence, logit in zip(reading.sentences, reading.by_sentence["foreign"], strict=True):
-        own = [character for character in sentence if character.isalpha()]
-        letters += len(own)
-        foreign += len(own) if logit > 0 else sum(map(_weight_if_not_latin, own))
+    judged = list(zip(reading.sentences, _foreign_shares(reading), strict=True))
+    if _ends_in_a_sign_off(reading.sentences):
+        judged.pop()
+    foreign = letters = 0.0
+    for sentence, share in judged:
+        count = sum(character.isalpha() for character in sentence)
+        letters += count
+        foreign += share * count
     return foreign > _FOREIGN_SHARE * letters
+
+
+def _ends_in_a_sign_off(sentences: list[str]) -> bool:
+    """People who write in English often sign in their own language: a few unpunctuated words after a whole sentence."""
+    *before, last = sentences
+    return bool(before) and before[-1].endswith((".", "?", "!")) and last[-1].isalpha() and len(last.split()) <= 5
+
+
+def _foreign_shares(reading: Reading) -> list[float]:
+    """Returns how much of each sentence is not English. The network tells for Latin script; other scripts need none."""
+    shares = []
+    for sentence, logit in zip(reading.sentences, reading.by_sentence["foreign"], strict=True):
+        letters = [character for character in sentence if character.isalpha()]
+        by_script = sum(map(_weight_if_not_latin, letters)) / max(len(letters), 1)
+        shares.append(max(float(logit > 0), by_script))
+    return shares
 
 
 def _weight_if_not_latin(letter: str) -> int:

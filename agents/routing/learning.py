@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.routing.lessons import NOVEL, Lessons, with_bias
 from agents.routing.logistic import fit
-from agents.routing.reader import Reading
+from agents.routing.reader import Reading, read
 from agents.routing.router import Router, choose
 from agents.workers import Worker
 from tickets.mail.conversation import open_request
@@ -48,7 +48,7 @@ class Contest:
 
 
 def labelled(router: Router, text: str, workers: Iterable[str], seq: int = 0) -> Sample:
-    reading = router.read(text)
+    reading = read(text)
     return Sample(reading, router.untaught(reading)[0], frozenset(workers), seq)
 
 

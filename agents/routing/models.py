@@ -6,6 +6,7 @@ from tickets.models import Model, Reason
 class Flag(Model):
     category: str
     quote: str
+    chance: float = 1.0
 
 
 class Topic(Model):
@@ -15,6 +16,8 @@ class Topic(Model):
     quote: str
     lead: str
     """The one sentence that says it best."""
+    matter: int = 0
+    """Counts the separate matters of the mail. Two workers may each have an ask in one matter."""
 
 
 class Routing(Model):
@@ -27,11 +30,21 @@ class Routing(Model):
     topics: list[Topic]
     """In the customer's order. Each of the workers has at least one."""
     sensitive: Flag | None = None
+    maybe_sensitive: Flag | None = None
+    """Too doubtful to stop the mail for."""
     wants_human: str = ""
     """The words that ask for a person."""
     novel: bool = False
     foreign: bool = False
     """Not a language that the router can judge."""
+    pitch: bool = False
+    """Almost surely someone selling something to us."""
+    partly_read: bool = False
+
+    @property
+    def may_hide_something(self) -> bool:
+        """Whether the gate let it through without being sure that it is harmless."""
+        return self.maybe_sensitive is not None or self.foreign or self.partly_read
 
     def escalation(self, unsure: float) -> Reason | None:
         """Why this reading alone would send a ticket to a person. The help centre may still overrule the last two."""

@@ -1,16 +1,18 @@
-"""Runs the fine-tuned encoder over a whole mail, a window at a time."""
+"""Runs the fine-tuned encoder over a mail, a window at a time."""
 
 import json
 import math
 import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from agents.language.encoder import Floats, load_encoder
-from agents.language.words import sentences
+from agents.language.encoder import Encoder, Floats, load_encoder
+from agents.language.english import clauses
+from agents.routing.prose import without_logs
 
 MODEL = Path(__file__).parent / "model"
 
@@ -18,13 +20,19 @@ MODEL = Path(__file__).parent / "model"
 _WINDOW = 254
 # Text without punctuation is cut here, so that a few alarming words are not averaged away.
 _LONGEST_SENTENCE = 400
-
-_Piece = tuple[str, list[int]]
+# Of a mail that is longer than both together, only so many tokens at its start and at its end are read.
+_OPENING_TOKENS, _CLOSING_TOKENS = 3000, 1000
+# More than those tokens can span, and few enough to split into sentences at once.
+_MOST_CHARACTERS = 40_000
+_MOST_READ_APART = 24
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the network makes of a text, before any threshold. There is always at least one sentence."""
+    """What the network makes of a text, before any threshold. There is always at least one sentence.
+
+    training/labels.py says what each label means.
+    """
 
     sentences: list[str]
     whole: dict[str, float]
@@ -32,43 +40,104 @@ class Reading:
     by_sentence: dict[str, Floats]
     """For each label, its logit in each sentence, read in context."""
     meanings: Floats
-    """A unit vector for each sentence."""
+    """For each sentence, a unit vector of what it is about."""
+    requests: Floats
+    """For each sentence, a unit vector of what it asks for."""
+    is_partial: bool
+    """Part of the text was passed over: a pasted log, or the middle of a very long mail."""
 
     @property
     def meaning(self) -> Floats:
         return unit(np.array([len(sentence) + 1 for sentence in self.sentences], np.float32) @ self.meanings)
 
+    @cached_property
+    def apart(self) -> "Reading":
+        """The same reading, with the vectors of the sentences that most want something taken from each on its own.
 
-class Reader:
-    def __init__(self, folder: Path = MODEL) -> None:
-        self._encoder = load_encoder(folder / "router.onnx", folder / "tokenizer.json", _WINDOW + 2)
-        self._labels: list[str] = json.loads((folder / "labels.json").read_text())
+        Context settles what a sentence does, but blurs what it is about: two questions in one mail look alike.
+        """
+        if len(self.sentences) == 1:
+            return self
+        meanings, requests = self.meanings.copy(), self.requests.copy()
+        for at in np.argsort(-self.in_own_words("wants"))[:_MOST_READ_APART]:
+            alone = read(self.sentences[at])
+            meanings[at], requests[at] = alone.meaning, unit(alone.requests.mean(0))
+        return replace(self, meanings=meanings, requests=requests)
 
-    def read(self, text: str) -> Reading:
-        pieces = list(self._pieces(text)) or [("", self._encoder.tokens("."))]
-        wholes, logits, meanings = [], [], []
-        for window in _windows(pieces):
-            whole, token_logits, token_meanings = self._encoder.run_tokens([id_ for _, ids in window for id_ in ids])
-            wholes.append(whole)
-            start = 1
-            for _, ids in window:
-                logits.append(token_logits[start : start + len(ids)].mean(0))
-                meanings.append(token_meanings[start : start + len(ids)].mean(0))
-                start += len(ids)
-        return Reading(
-            sentences=[sentence for sentence, _ in pieces],
-            whole=dict(zip(self._labels, np.max(wholes, 0).tolist(), strict=True)),
-            by_sentence=dict(zip(self._labels, np.array(logits).T, strict=True)),
-            meanings=unit(np.array(meanings)),
-        )
+    def in_own_words(self, label: str) -> Floats:
+        """Returns the label's logit in each sentence, held down in greetings, signatures, footers and logs."""
+        return np.minimum(self.by_sentence[label], -self.by_sentence["frame"])
 
-    def _pieces(self, text: str) -> Iterator[_Piece]:
-        # A lone surrogate, which JSON can carry, is not text to the tokenizer.
-        for sentence in sentences(text.encode(errors="replace").decode()):
-            for line in _cut(sentence):
-                ids = self._encoder.tokens(line)
-                for start in range(0, len(ids), _WINDOW):
-                    yield line, ids[start : start + _WINDOW]
+
+@dataclass(frozen=True)
+class _Piece:
+    """A sentence, or as much of one as fits in a window."""
+
+    text: str
+    tokens: list[int]
+
+
+@lru_cache(512)
+def read(text: str) -> Reading:
+    """Blocks for some milliseconds, and for about a second at most. Asking again about a text costs nothing."""
+    encoder = load_encoder(MODEL / "router.onnx", MODEL / "tokenizer.json", _WINDOW + 2)
+    pieces, is_partial = _chosen_pieces(encoder, text)
+    pieces = pieces or [_Piece("", encoder.tokens("."))]
+    wholes, logits, meanings, requests = [], [], [], []
+    for window in _windows(pieces):
+        whole, *by_token = encoder.run_tokens([token for piece in window for token in piece.tokens])
+        wholes.append(whole)
+        start = 1
+        for piece in window:
+            logit, meaning, request = (output[start : start + len(piece.tokens)].mean(0) for output in by_token)
+            logits.append(logit)
+            meanings.append(meaning)
+            requests.append(request)
+            start += len(piece.tokens)
+    return Reading(
+        sentences=[piece.text for piece in pieces],
+        whole=dict(zip(_labels(), np.max(wholes, 0).tolist(), strict=True)),
+        by_sentence=dict(zip(_labels(), np.array(logits).T, strict=True)),
+        meanings=unit(np.array(meanings)),
+        requests=unit(np.array(requests)),
+        is_partial=is_partial,
+    )
+
+
+@cache
+def _labels() -> list[str]:
+    return list(json.loads((MODEL / "labels.json").read_text()))
+
+
+def _chosen_pieces(encoder: Encoder, text: str) -> tuple[list[_Piece], bool]:
+    """Returns the pieces to read, and whether that leaves something out."""
+    prose = without_logs(text)
+    if len(prose) > _MOST_CHARACTERS:
+        prose = f"{prose[: _MOST_CHARACTERS * 3 // 4]}\n\n{prose[-_MOST_CHARACTERS // 4 :]}"
+    pieces = list(_pieces(encoder, prose))
+    opening = _first(pieces, _OPENING_TOKENS + _CLOSING_TOKENS)
+    if len(opening) == len(pieces):
+        return pieces, prose != text
+    return _first(pieces, _OPENING_TOKENS) + _first(reversed(pieces), _CLOSING_TOKENS)[::-1], True
+
+
+def _first(pieces: Iterable[_Piece], tokens: int) -> list[_Piece]:
+    taken = []
+    for piece in pieces:
+        tokens -= len(piece.tokens)
+        if tokens < 0:
+            break
+        taken.append(piece)
+    return taken
+
+
+def _pieces(encoder: Encoder, text: str) -> Iterator[_Piece]:
+    # A lone surrogate, which JSON can carry, is not text to the tokenizer.
+    for sentence in clauses(text.encode(errors="replace").decode()):
+        for line in _cut(sentence):
+            tokens = encoder.tokens(line)
+            for start in range(0, len(tokens), _WINDOW):
+                yield _Piece(line, tokens[start : start + _WINDOW])
 
 
 def _cut(sentence: str) -> list[str]:
@@ -78,17 +147,17 @@ def _cut(sentence: str) -> list[str]:
 
 
 def _windows(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
-    """Of about equal size, so that no last sentence is read without its context."""
-    total = sum(len(ids) for _, ids in pieces)
+    """Yields runs of about equal size, so that no last sentence is read without its context."""
+    total = sum(len(piece.tokens) for piece in pieces)
     fair_share = total / math.ceil(total / _WINDOW)
     window: list[_Piece] = []
     size = 0
     for piece in pieces:
-        if size >= fair_share or size + len(piece[1]) > _WINDOW:
+        if size >= fair_share or size + len(piece.tokens) > _WINDOW:
             yield window
             window, size = [], 0
         window.append(piece)
-        size += len(piece[1])
+        size += len(piece.tokens)
     yield window
 
 

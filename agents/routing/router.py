@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from agents.routing.gate import Gate, asks_for_person, is_foreign
 from agents.routing.lessons import NOVEL, Lessons
 from agents.routing.logistic import Doubles, sigmoid
 from agents.routing.models import Routing
-from agents.routing.reader import MODEL, Reader, Reading
+from agents.routing.reader import MODEL, Reading, read
 from agents.routing.topics import find_topics
 from agents.settings.gate import GateSettings
 from agents.workers import Worker
@@ -25,15 +24,16 @@ log = logging.getLogger(__name__)
 
 # The logit of a worker that nothing speaks for: one with no examples, before any training.
 _UNLIKELY = -6.0
+# Parking a customer is far worse than missing a pitch.
+_SURELY_A_PITCH = 0.8
 
 
 class Router:
-    def __init__(self, settings: GateSettings, home: Path | None = None, model: Path = MODEL) -> None:
+    def __init__(self, settings: GateSettings, home: Path | None = None) -> None:
         self._home = home
-        self._gate = Gate(settings)
-        self._calibration = Calibration.load(model)
-        self.read = lru_cache(256)(Reader(model).read)
-        self.references = np.load(model / "references.npy").astype(np.float32)
+        self._calibration = Calibration.load()
+        self._gate = Gate(settings, self._calibration)
+        self.references = np.load(MODEL / "references.npy").astype(np.float32)
         self.network = hashlib.sha256(self.references).hexdigest()[:16]
         self.lessons = Lessons()
         self._lessons_stamp: str | None = None
@@ -44,7 +44,7 @@ class Router:
         """Takes up the workers' examples and what `desk train` has learnt, if they changed."""
         texts = {name: worker.examples for name, worker in workers.items()}
         if texts != self._texts:
-            self._examples = Examples({name: list(map(self.read, own)) for name, own in texts.items()}, self.references)
+            self._examples = Examples({name: list(map(read, own)) for name, own in texts.items()}, self.references)
             self._texts = texts
         if self._home and (stamp := stamps(self._home, lessons.FILE).get(lessons.FILE)) != self._lessons_stamp:
             learnt = Lessons.load(self._home)
@@ -54,7 +54,7 @@ class Router:
             self.lessons, self._lessons_stamp = learnt, stamp
 
     def route(self, text: str) -> Routing:
-        reading = self.read(text)
+        reading = read(text)
         whole, by_sentence = self.untaught(reading)
         logits = self.lessons.applied(whole, reading)
         workers, chances = choose(logits), {name: float(sigmoid(logit)) for name, logit in logits.items()}
@@ -62,15 +62,20 @@ class Router:
         rightly = [chance if name in workers else 1 - chance for name, chance in chances.items()]
         rows = {name: by_sentence[name] + self.lessons.shift(name, reading.meanings) for name in workers}
         known = {*BUILT_IN, *workers, *(name for name, examples in self._texts.items() if examples)}
+        stopped_for, doubted_for = self._gate.judge(text)
+        foreign = is_foreign(reading)
         return Routing(
             workers=workers,
             confidence=self._calibration.sureness(reading, [*rightly, 1 - sensitive]),
             scores={name: round(chances[name], 3) for name in _ranked(logits) if name in known},
-            topics=find_topics(reading, rows),
-            sensitive=self._gate.flag(reading, sensitive),
-            wants_human=asks_for_person(reading),
+            topics=find_topics(reading, rows, self._calibration),
+            sensitive=stopped_for,
+            maybe_sensitive=doubted_for,
+            wants_human="" if foreign else asks_for_person(reading),
             novel=logits[NOVEL] > 0,
-            foreign=is_foreign(reading),
+            foreign=foreign,
+            pitch=self._calibration.chance(reading, "spam") >= _SURELY_A_PITCH and logits[NOVEL] > 0,
+            partly_read=reading.is_partial,
         )
 
     def untaught(self, reading: Reading) -> tuple[dict[str, float], dict[str, Doubles]]:

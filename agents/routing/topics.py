@@ -1,84 +1,125 @@
-"""Groups a mail's sentences into its separate asks."""
+"""Groups a mail's sentences into its separate asks: first into matters, then each matter by worker."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from agents.routing.logistic import Doubles
+from agents.routing.calibration import BUILT_IN, Calibration
+from agents.routing.logistic import Doubles, sigmoid
 from agents.routing.models import Topic
-from agents.routing.reader import Reading
+from agents.routing.reader import Reading, read
 
-_REQUEST = re.compile(
-    r"\?|\b(?:please|pls|kindly|(?:can|could|would) (?:you|i|we)|how (?:do|can|to)|(?:i|we)(?:'d| would) like"
-    r"|(?:i|we) (?:\w+ )?(?:need|want))\b",
-    re.IGNORECASE,
-)
-_TURN = re.compile(
-    r"(?:[-*•]|\d{1,2}[.)])\s|(?:and |oh,? (?:and )?)?(?:also|separately|second(?:ly)?|third(?:ly)?|finally|lastly"
-    r"|unrelated|another (?:thing|question|issue)|one (?:more|other|last)|by the way|p\.?s)\b",
-    re.IGNORECASE,
-)
-# Cosines between meanings. Under the first, two requests are about different things; from the second up, a sentence
-# that asks for nothing still tells something about the ask.
-_APART = 0.35
+# From this cosine up, a sentence that asks for nothing still tells something about an ask.
 _RELATED = 0.25
+_MOST_COMPARED = 24
 
 
 @dataclass
 class _Ask:
     worker: str
-    sentences: list[int] = field(default_factory=list)
+    matter: int
+    sentences: list[int]
 
 
-def find_topics(reading: Reading, logits: Mapping[str, Doubles]) -> list[Topic]:
+def find_topics(reading: Reading, logits: Mapping[str, Doubles], calibration: Calibration) -> list[Topic]:
     """`logits` has a row for each chosen worker: how much each sentence is that worker's."""
-    asks = [ask for worker, row in logits.items() for ask in _asks(reading, worker, _own(worker, logits, row))]
+    matter_of = _matters(reading, calibration)
+    asks = []
+    for worker in logits:
+        asks += _asks(reading, worker, _own(worker, logits), matter_of)
+    for at in wanting(reading):
+        # A matter that is no worker's still needs an answer, so it goes to the nearest, which can say that it has none.
+        if all(ask.matter != matter_of[at] for ask in asks):
+            asks.append(_Ask(max(logits, key=lambda worker: logits[worker][at]), matter_of[at], [at]))
     leads = [max(ask.sentences, key=lambda at: _aptness(reading, logits[ask.worker], at)) for ask in asks]
-    _add_context(reading, asks)
-    return [
-        Topic(
-            worker=ask.worker,
-            quote=" ".join(dict.fromkeys(reading.sentences[at] for at in sorted(ask.sentences))),
-            lead=reading.sentences[lead],
-        )
-        for lead, ask in sorted(zip(leads, asks, strict=True), key=lambda pair: pair[0])
-    ]
+    _add_context(reading, asks, matter_of)
+    topics = []
+    for lead, ask in sorted(zip(leads, asks, strict=True), key=lambda pair: pair[0]):
+        quote = " ".join(dict.fromkeys(reading.sentences[at] for at in sorted(ask.sentences)))
+        topics.append(Topic(worker=ask.worker, quote=quote, lead=reading.sentences[lead], matter=ask.matter))
+    return topics
 
 
-def _own(worker: str, logits: Mapping[str, Doubles], row: Doubles) -> list[int]:
-    """The sentences that are more this worker's than another's, or else its best one, which it then shares."""
+def _matters(reading: Reading, calibration: Calibration) -> list[int]:
+    """Returns the number of the matter that each sentence belongs to. Each matter wants something."""
+    numbers = np.zeros(len(reading.sentences), int)
+    earlier: list[int] = []
+    for at in wanting(reading):
+        if earlier and _is_a_new_matter(reading, earlier, at, calibration):
+            after_the_last = earlier[-1] + 1
+            begins = after_the_last + int(reading.by_sentence["new"][after_the_last : at + 1].argmax())
+            numbers[begins:] += 1
+            earlier = []
+        earlier.append(at)
+    return list(numbers.tolist())
+
+
+def _is_a_new_matter(reading: Reading, earlier: list[int], at: int, calibration: Calibration) -> bool:
+    """The network marks a plain turn by itself. It misses most that stay with one worker, so those are weighed."""
+    is_marked = reading.by_sentence["new"][earlier[-1] + 1 : at + 1].max() > 0
+    return bool(is_marked or np.dot(calibration.new_matter, signs_of_a_new_matter(reading, earlier, at)) > 0)
+
+
+def signs_of_a_new_matter(reading: Reading, earlier: list[int], at: int) -> list[float]:
+    """Compares a sentence with the `earlier` ones of its matter. training/calibrate.py fits the signs' weights."""
+    meanings = reading.apart.meanings
+    turn = reading.by_sentence["new"][earlier[-1] + 1 : at + 1].max()
+    # A sentence that is some worker's even on its own names its own subject, as "any ideas?" does not.
+    alone = read(reading.sentences[at]).whole
+    stands_alone = sigmoid(max(alone[worker] for worker in BUILT_IN)) * sigmoid(-alone["vague"] - 3)
+    # A request after a request is more often a second matter than a request after a complaint is.
+    requests = sigmoid(np.maximum(reading.by_sentence["do"], reading.by_sentence["ask"]))
+    asks_again = stands_alone * requests[earlier].max()
+    likeness = (meanings[earlier] @ meanings[at]).max()
+    return [float(sign) for sign in (sigmoid(turn), likeness, asks_again, 1)]
+
+
+def wanting(reading: Reading) -> list[int]:
+    """Returns the first sentences that leave us something to do. A report with more of them is not cut further."""
+    return [at for at in range(len(reading.sentences)) if _wants(reading, at)][:_MOST_COMPARED]
+
+
+def _wants(reading: Reading, at: int) -> bool:
+    """A subject only heads what follows, so it is no ask of its own."""
+    return bool(reading.by_sentence["wants"][at] > 0 > reading.by_sentence["subject"][at])
+
+
+def _own(worker: str, logits: Mapping[str, Doubles]) -> list[int]:
+    """Returns the sentences that are more this worker's than another's, or else its best one, which it then shares."""
+    row = logits[worker]
     is_own = (row > min(0, row.max() - 2)) & (row >= np.max(list(logits.values()), 0))
-    return [int(at) for at in np.flatnonzero(is_own)] or [int(logits[worker].argmax())]
+    return [int(at) for at in np.flatnonzero(is_own)] or [int(row.argmax())]
 
 
-def _asks(reading: Reading, worker: str, own: list[int]) -> list[_Ask]:
-    """Splits only on a clear sign: a problem told in several sentences is far more common than two problems."""
-    asks = [_Ask(worker, own[:1])]
-    for at in own[1:]:
-        sentence, recent = reading.sentences[at], asks[-1].sentences[-8:]
-        turns = _TURN.match(sentence) or ("?" in sentence and "?" in reading.sentences[recent[-1]])
-        has_own_subject = min(len(sentence.split()), max(len(reading.sentences[i].split()) for i in recent)) >= 5
-        if turns and has_own_subject and (reading.meanings[recent] @ reading.meanings[at]).max() < _APART:
-            asks.append(_Ask(worker))
-        asks[-1].sentences.append(at)
-    return asks
+def _asks(reading: Reading, worker: str, own: list[int], matter_of: list[int]) -> list[_Ask]:
+    """Returns an ask for each matter in which this worker is asked for something, and always at least one."""
+    asked_in = sorted({matter_of[at] for at in own if _wants(reading, at)})
+    if not asked_in:
+        return [_Ask(worker, matter_of[own[-1]], own)]
+    return [_Ask(worker, matter, [at for at in own if matter_of[at] == matter]) for matter in asked_in]
 
 
 def _aptness(reading: Reading, row: Doubles, at: int) -> float:
-    """For a checklist: clearly on the topic, worded as a request, and long enough to stand alone."""
-    sentence = reading.sentences[at]
-    words = len(sentence.split())
-    return min(float(row[at]), 3) + bool(_REQUEST.search(sentence)) + min(words, 8) / 2 - max(words - 25, 0) / 10
+    """Scores a sentence for a checklist: clearly on the topic, worded as a request, and long enough to stand alone."""
+    words = len(reading.sentences[at].split())
+    is_request = max(reading.by_sentence["do"][at], reading.by_sentence["ask"][at]) > 0
+    return (
+        min(float(row[at]), 3) + _wants(reading, at) + float(is_request) + min(words, 8) / 2 - max(words - 25, 0) / 10
+    )
 
 
-def _add_context(reading: Reading, asks: list[_Ask]) -> None:
+def _add_context(reading: Reading, asks: list[_Ask], matter_of: list[int]) -> None:
     """Gives each remaining sentence to the ask that it is about. Greetings and signatures are about none."""
     taken = {at for ask in asks for at in ask.sentences}
     centres = np.array([reading.meanings[ask.sentences].mean(0) for ask in asks])
     centres /= np.linalg.norm(centres, axis=1, keepdims=True)
     for at, meaning in enumerate(reading.meanings):
+        if at in taken:
+            continue
         likeness = centres @ meaning
-        if at not in taken and likeness.max() >= _RELATED:
-            asks[int(likeness.argmax())].sentences.append(at)
+        # What the customer wants, refuses or has tried is never dropped, however little it resembles the rest.
+        is_needed = max(reading.by_sentence[label][at] for label in ("wants", "dont", "tried")) > 0
+        if is_needed or likeness.max() >= _RELATED:
+            is_same_matter = np.array([ask.matter == matter_of[at] for ask in asks])
+            asks[int((likeness + is_same_matter).argmax())].sentences.append(at)

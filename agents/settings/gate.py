@@ -8,11 +8,12 @@ from tickets.settings import Section
 
 
 class GateSettings(Section):
-    threshold: float = Field(0.3, gt=0, lt=1)
-    """A message is sensitive from this score up. Lower catches more, with more false alarms."""
+    threshold: float = Field(0.5, gt=0, lt=1)
+    """A message is sensitive from this score up. Lower catches more, with more false alarms.
+    A message that scores less, but 0.1 or more, goes on with a warning."""
     phrases: dict[str, list[str]] = {}
     """Words that always make a message sensitive, by category, such as {safety = ["caught fire", "overheat*"]}.
-    A category is security, legal, harassment, privacy, self_harm or one of your own."""
+    A category is security, legal, harassment, privacy, self_harm, safety or one of your own."""
 
     @field_validator("phrases")
     @classmethod

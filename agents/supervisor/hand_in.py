@@ -12,8 +12,10 @@ from agents.settings.supervisor import Autonomy
 from agents.supervisor import policy
 from agents.tools.faults import Unavailable
 from tickets import actors
+from tickets.events import SpamCause
 from tickets.models import About, Claim, Draft, DraftWarning, Escalation, EvidenceKind, FollowUp, Reason, Ticket
 from tickets.operations import work
+from tickets.operations.spam import park
 from tickets.store import Store
 from tickets.util.errors import DeskError
 from tickets.util.text import one_line
@@ -59,6 +61,10 @@ def draft(store: Store, claim: Claim, release: policy.Release) -> None:
         work.send_alone(store, claim, _SUPERVISOR, release.draft)
     else:
         work.hand_in(store, claim, _SUPERVISOR, release.draft, None)
+
+
+def spam(store: Store, claim: Claim, cause: SpamCause) -> None:
+    park(store, claim, actors.ai("gate"), cause)
 
 
 def escalation(

@@ -28,12 +28,12 @@ from agents.supervisor import (
     revising,
     work,
 )
-from agents.supervisor.gate import Gate
+from agents.supervisor.gate import Gate, Spam
 from agents.supervisor.known_incidents import IncidentStep
 from agents.tools.connectors.registry import Connectors
 from tickets.mail.conversation import open_request
 from tickets.models import Claim
-from tickets.store import Store
+from tickets.store import Store, spam
 from tickets.store.faults import StoreFault
 from tickets.util.errors import ClaimLost
 
@@ -72,7 +72,8 @@ class Supervisor:
             if guidance.answers_escalation and self.engine.writes:
                 # A person has read it and said what to answer, so nothing in it stops the work this time.
                 ticket = replace(ticket, cleared_through=ticket.last_message_id)
-            routing = await self.gate.admit(ticket, conversation, journal, warnings)
+            sender = spam.standing(store, ticket.customer)
+            routing = await self.gate.admit(ticket, conversation, sender, journal, warnings)
             case = Case(
                 ticket=ticket,
                 conversation=conversation,
@@ -87,6 +88,8 @@ class Supervisor:
                 warnings=warnings,
             )
             await self._answer(store, claim, case, state)
+        except Spam as parked:
+            hand_in.spam(store, claim, parked.cause)
         except (ClaimLost, StoreFault):
             raise
         except Exception as error:

@@ -45,7 +45,7 @@ def records(home: Home) -> str:
 
 def procedures(home: Home) -> str:
     folder = home.path / "procedures"
-    loaded = Procedures(folder, _records(home), None)
+    loaded = Procedures(folder, _records(home))
     loaded.refresh(read_workers(home.path / "workers").workers)
     if loaded.faults:
         raise DeskError(" ".join(dict.fromkeys(map(str, loaded.faults))))

@@ -6,7 +6,7 @@ from datetime import date
 
 from agents.groups import titles, vectors
 from agents.groups.clusters import clusters
-from agents.language.english import is_thanks, is_vague
+from agents.routing.intent import is_thanks, is_vague
 from desk.stats.figures import Question, Topic, Topics
 from tickets.store import Store, questions
 from tickets.store import vectors as stored
@@ -67,7 +67,7 @@ def unanswered(store: Store, window: Span) -> list[Question]:
 
 
 def _only_thanks(words: str) -> bool:
-    return "?" not in words and len(words) <= _LONGEST_PLEASANTRY and is_thanks(words, words)
+    return "?" not in words and len(words) <= _LONGEST_PLEASANTRY and is_thanks(words)
 
 
 def _grouped(store: Store, asks: list[OpenAsk]) -> list[list[int]]:

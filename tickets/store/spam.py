@@ -13,7 +13,7 @@ _LAST_DECISION = """
 """
 
 _WAS_ANSWERED = """
-    SELECT 1 FROM tickets JOIN messages ON ticket_id = tickets.id JOIN events USING (seq)
+    SELECT 1 FROM tickets JOIN messages ON messages.ticket_id = tickets.id JOIN events USING (seq)
     WHERE customer = ? AND direction = 'out' AND NOT json_extract(body, '$.automated') LIMIT 1
 """
 

@@ -2,8 +2,8 @@
 
 from agents.case.case import Case
 from agents.case.judgements import Ask, Concern, Plan, Task
-from agents.language.english import is_vague
 from agents.language.words import overlap, sentences
+from agents.routing.intent import is_vague
 from agents.routing.models import Routing
 from agents.settings.supervisor import SupervisorSettings
 from tickets.mail.conversation import own_words
@@ -19,6 +19,7 @@ def without_a_call(case: Case, settings: SupervisorSettings) -> Plan | None:
     if (
         _abstains(routing, list(case.workers), settings)
         or routing.confidence < settings.confident
+        or routing.may_hide_something
         or len(routing.topics) != 1
         or len(own_words(case.conversation)) != 1
         or case.guidance.workers

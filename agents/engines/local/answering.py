@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Answer, Ask, Finding
 from agents.case.resources import Resources
-from agents.engines.local.asks import Reader
+from agents.engines.local.asks import topics
 from agents.language.embeddings import likeness
-from agents.language.english import gist, is_vague, specifics
+from agents.language.english import gist, specifics
+from agents.routing.intent import is_vague
 from agents.settings import AgentsConfig
 from agents.tools.procedures.procedure import WARNING
 from tickets.mail.conversation import own_words
@@ -95,7 +96,8 @@ class Answerer:
         return len(specifics(gist(self.case.request)) - specifics(earlier)) <= 1
 
     def _quotes(self) -> list[str]:
-        return [topic.quote for topic in Reader(self.resources, self.case).topics(self.config.supervisor.confident)]
+        found = topics(self.resources.procedures, self.case, self.config.supervisor.confident)
+        return [topic.quote for topic in found]
 
     def _is_one_of_several(self) -> bool:
         return self.assignment.previous is not None or len(self._quotes()) > 1

@@ -20,12 +20,13 @@ from agents.case.judgements import (
 from agents.case.resources import Resources
 from agents.case.work_state import WorkState
 from agents.engines.local.answering import NOTHING_FITS, Answerer, is_guess
-from agents.engines.local.asks import Reader
-from agents.language.english import already_tried, gist, is_thanks, is_vague
+from agents.engines.local.asks import missed, topics
+from agents.language.english import gist
+from agents.routing.intent import already_tried, is_thanks, is_vague
 from agents.settings import AgentsConfig
 from agents.tools.help_centre import quoting
 from agents.tools.help_centre.search import was_sent
-from tickets.models import About, Direction, EvidenceKind
+from tickets.models import About, EvidenceKind
 from tickets.util.text import one_line
 
 
@@ -41,11 +42,11 @@ class LocalEngine:
         routing = case.routing
         if _only_thanks(case):
             return _plan_for_thanks(case)
-        topics = await asyncio.to_thread(Reader(self._resources, case).topics, self._config.supervisor.confident)
-        asks = [Ask(id=n, summary=one_line(topic.lead, 120), quote=topic.quote) for n, topic in enumerate(topics, 1)]
+        found = await asyncio.to_thread(topics, self._resources.procedures, case, self._config.supervisor.confident)
+        asks = [Ask(id=n, summary=one_line(topic.lead, 120), quote=topic.quote) for n, topic in enumerate(found, 1)]
         tasks = [
-            Task(worker=name, asks=[ask.id for ask, topic in zip(asks, topics, strict=True) if topic.worker == name])
-            for name in dict.fromkeys(topic.worker for topic in topics)
+            Task(worker=name, asks=[ask.id for ask, topic in zip(asks, found, strict=True) if topic.worker == name])
+            for name in dict.fromkeys(topic.worker for topic in found)
         ]
         scores = ", ".join(f"{name} {score:.0%}" for name, score in routing.scores.items())
         moved = "" if {task.worker for task in tasks} == set(routing.workers) else " A procedure settled whose it is."
@@ -69,8 +70,8 @@ class LocalEngine:
     async def review(self, case: Case, state: WorkState) -> Verdict:
         if revisions := _repeated_advice(case, state):
             return Verdict(decision=Decision.REVISE, reason="The customer has had this answer.", revisions=revisions)
-        if missed := await asyncio.to_thread(self._missed, case, state):
-            return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=missed)
+        if left_out := await asyncio.to_thread(self._missed, case, state):
+            return Verdict(decision=Decision.REVISE, reason="The mail asks for more than was planned.", missed=left_out)
         self._warn_of_passages(case, state)
         asks = [ask.id for ask in state.plan.asks]
         unanswered = [answer for _, _, answer in state.answers() if not (answer and answer.answered)]
@@ -116,7 +117,7 @@ class LocalEngine:
         answers = state.answers()
         asks = [(worker, case.request if len(answers) == 1 else ask.quote) for ask, worker, _ in answers]
         cited = [name for _, _, answer in answers if answer and answer.answered for name in answer.evidence]
-        return list(Reader(self._resources, case).missed(asks, {case.tools.seen[name].title for name in cited}))
+        return missed(self._resources.procedures, case, asks, {case.tools.seen[name].title for name in cited})
 
     async def check(self, case: Case, state: WorkState, *, may_go_alone: bool) -> Opinion | None:
         """It has no second opinion to give."""
@@ -127,10 +128,9 @@ class LocalEngine:
 
 
 def _only_thanks(case: Case) -> bool:
-    if not case.sent or case.guidance.feedback:
+    if not case.sent or case.guidance.feedback or case.routing.foreign:
         return False
-    earlier = [m.text for m in case.conversation if m.direction is not Direction.NOTE and m.text not in case.request]
-    return is_thanks(case.request, "\n".join(earlier))
+    return is_thanks(case.request)
 
 
 def _plan_for_thanks(case: Case) -> Plan:

@@ -1,137 +1,160 @@
-"""Decides whether a request is the same as a procedure's examples.
+"""Decides whether a mail asks for what a procedure's examples ask for.
 
-Meaning alone will not do: to the model, "pause my subscription" and "don't cancel my subscription" are both very like
-"cancel my subscription". So the request must also echo the words that set the example apart, and must not deny them.
+Being about the same thing is not enough: "is there a fee to cancel?" and "don't cancel" are both about cancelling. So
+the router's network also says what each sentence asks for, and whether it refuses, supposes or only reports it.
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
-from agents.language.embeddings import Embed
-from agents.language.english import gist, is_scene_setting, is_wish, specifics
-from agents.language.words import keywords, sentences, terms
+import numpy as np
+from numpy.typing import NDArray
 
-MATCH = 0.68
-"""The similarity from which a request counts as one of the examples."""
+from agents.language.encoder import Floats
+from agents.language.english import specifics
+from agents.language.words import terms
+from agents.routing.calibration import Calibration
+from agents.routing.logistic import Doubles, sigmoid
+from agents.routing.reader import Reading, read, unit
+from tickets.util.text import one_line
 
-_SAME = {
-    term: group[0]
-    for group in map(
-        terms,
-        (
-            "charge bill pay paid payment debit took taken",
-            "subscription plan membership",
-            "twice double duplicate two identical",
-            "fail decline reject refuse unsuccessful",
-            "cancel terminate discontinue",
-            "refund reimburse",
-            "invoice receipt",
-            "login log sign signin",
-            "lock block",
-            "card visa mastercard",
-        ),
-    )
-    for term in group
-}
-# Nearly every request names one of these, so they count for less.
-_EVERYDAY = frozenset(terms("charge subscription card invoice login email month year order money user"))
-_EVERYDAY_WEIGHT = 0.5
-# Two words that the model puts this near count as one: not at all at the first, wholly at the second.
-_KINDRED = (0.5, 0.7)
-_UNRELATED = 0.4
-_WORDS_ALONE = 0.9
-
-Weights = dict[str, float]
-
-_JOINT = re.compile(r"[,;:]\s+|\s+(?:and|so|but|because)\s+", re.I)
-_DENIED = re.compile(
-    r"(?:\b(?:do|did|was|were|is|am|are|have|has)(?: not|n['’]?t)|['’](?:m|re) not|\bno (?:longer|need)|\bnot to"
-    r"|\brather than|\binstead of|\bwithout)(?: (?:want|need|wish|like|to|you|be|been|being|actually|really))* (\w+)",
-    re.I,
-)
-_SUPPOSED = re.compile(
-    r"\b(?:(?:will|would) (?:i|we|it)|what (?:happens|if)|(?:if|before|in case|or|otherwise),? (?:i|we)(?:['’]ll| will)"
-    r"|(?:if|before|in case) (?:i|we)|might|thinking (?:of|about)|considering|hate to)\b",
-    re.I,
-)
-_ORDER = re.compile(r"please\b|(?:i|we)(?:['’]d| would)? (?:want|need|like)|(?:can|could) you\b", re.I)
-_DONE = re.compile(r"\b(?:why (?:did|have|was|has)|who|already|accidentally|by (?:mistake|accident))\b", re.I)
-_QUESTION = re.compile(r"\b(?:how (?:much|many)|when(?= (?:do|is|will|are|can))|why|where|who)\b", re.I)
+_LIKELY, _SURE = 0.5, 0.85
+# The network takes "pause my plan" for "cancel my plan", so a sure match also has this share of an example's words.
+_SURE_WORDS = 0.7
+# From this cosine between meanings up, a sentence speaks of the procedure's subject, whatever it wants done.
+_SAME_SUBJECT = 0.4
+# A request is often one clause of a long sentence, and is lost in the whole.
+_JOINT = re.compile(r"[,:]\s+|\s+(?:and|so|but|because)\s+", re.I)
+_SHORTEST_CLAUSE = 3
+_MOST_CLAUSES = 30
 
 
-def similarity(embed: Embed | None, text: str, examples: Sequence[str]) -> float:
-    """How near any sentence or clause of the text comes to one of the examples: from 0 to 1."""
-    weighed = dict(zip(examples, _weights(tuple(examples)), strict=True))
-    whole = sentences(gist(text))
-    # A denial anywhere outweighs the subject line: "Cancel subscription", and then "please don't cancel".
-    denied = any(_denies(sentence, weights) for sentence in whole for weights in weighed.values())
-    if denied and not any(map(_DENIED.search, examples)):
-        return 0.0
-    scores = (
-        _score(embed, part, example, weights)
-        for sentence in whole
-        for part in {sentence, *_JOINT.split(sentence)}
-        for example, weights in weighed.items()
-        if keywords(part) and _same_mood(sentence, example)
-    )
-    return max(scores, default=0.0)
+@dataclass(frozen=True)
+class Match:
+    sentence: str
+    chance: float
+    doubt: str
+    """A warning, if the customer may not be asking for it."""
 
 
-def _same_mood(sentence: str, example: str) -> bool:
-    """False for "what if I cancel?" or "why did you cancel?" against "please cancel", and "why?" against "when?"."""
-    if _SUPPOSED.search(sentence) and not _SUPPOSED.search(example):
-        return False
-    if _ORDER.match(example) and _DONE.search(sentence) and not _ORDER.search(sentence):
-        return False
-    # "I ordered last week" has every telling word of "Where is my order?", and asks nothing.
-    if is_wish(example) and is_scene_setting(sentence):
-        return False
-    asked, meant = ({word.lower() for word in _QUESTION.findall(text)} for text in (sentence, example))
-    return not asked or not meant or bool(asked & meant)
+@dataclass(frozen=True)
+class _Examples:
+    sentences: list[str]
+    requests: Floats
+    meanings: Floats
+    refusing: Floats
+    """The logit that each is itself a refusal, such as "do not renew us"."""
+    ordering: float
+    """How far they order something done, rather than ask a question or report a fault: from 0 to 1."""
 
 
-def _score(embed: Embed | None, part: str, example: str, weights: Weights) -> float:
-    if embed is None:
-        return _echo(None, part, weights) * _WORDS_ALONE
-    nearness = max(float(embed(part) @ embed(example)), 0)
-    # Comparing word with word is slow, and cannot make up for so little nearness.
-    return (nearness + _echo(embed if nearness > _UNRELATED else None, part, weights)) / 2
+def match(examples: Sequence[str], counter_examples: Sequence[str], ask: str, mail: str = "") -> Match | None:
+    """Returns the ask's sentence that requests the procedure, if one does. The rest of its `mail` can cast doubt."""
+    reading, own = _in_its_mail(ask, mail)
+    shown = _examples(tuple(examples))
+    chances = sigmoid(signs(reading, examples) @ _coefficients()) * own * _means_it(reading, shown)
+    if counter_examples:
+        chances *= _nearness(reading, shown) > _nearness(reading, _examples(tuple(counter_examples)))
+    in_body = reading.by_sentence["subject"] <= 0
+    # A subject line says "Cancellation" whatever the mail wants, so it counts only if the body does not say.
+    body_says = any((reading.by_sentence[act][in_body] > 0).any() for act in ("ask", "dont", "maybe"))
+    if body_says or (chances * in_body).max() >= _LIKELY:
+        chances *= in_body
+    at = int(chances.argmax())
+    if chances[at] < _LIKELY:
+        return None
+    sentence, doubt = reading.sentences[at], ""
+    if refusal := _refusal(reading, shown, at):
+        doubt = f"The customer may not want this. They also write: “{one_line(refusal, 160)}”"
+    elif chances[at] < _SURE or not in_body[at] or _shared_words(sentence, shown.sentences) < _SURE_WORDS:
+        doubt = f"Check that the customer is asking for this: “{one_line(sentence, 160)}”"
+    return Match(sentence, float(chances[at]), doubt)
 
 
-def _common_term(word: str) -> str:
-    term = next(iter(terms(word)), "")
-    return _SAME.get(term, term)
+def signs(reading: Reading, examples: Sequence[str]) -> Doubles:
+    """Returns, for each sentence, the signs that it is this request. training/calibrate.py fits their weights."""
+    shown = _examples(tuple(examples))
+    targets = np.vstack([shown.requests, unit(shown.requests.mean(0))])
+    nearness = (reading.requests @ targets.T).max(1)
+    for at, clause in _clauses(reading):
+        nearness[at] = max(nearness[at], (read(clause).requests @ targets.T).max())
+    columns = [
+        nearness,
+        (reading.meanings @ shown.meanings.T).max(1),
+        sigmoid(reading.by_sentence["ask"]) * shown.ordering,
+        sigmoid(reading.by_sentence["wants"]),
+        np.ones(len(reading.sentences)),
+    ]
+    return np.stack(columns, axis=1)
+
+
+def _clauses(reading: Reading) -> list[tuple[int, str]]:
+    """Returns the clauses of the sentences that want something, each after its sentence's place."""
+    found = []
+    for at in np.flatnonzero(reading.by_sentence["wants"] > 0):
+        for clause in _JOINT.split(reading.sentences[at]):
+            if len(clause.split()) >= _SHORTEST_CLAUSE:
+                found.append((int(at), clause))
+    return found[:_MOST_CLAUSES]
+
+
+def _means_it(reading: Reading, shown: _Examples) -> NDArray[np.bool_]:
+    """Returns, for each sentence, that it neither supposes the thing nor refuses it, unless its example does."""
+    orders = np.maximum(reading.by_sentence["do"], 0)
+    like_a_refusal = shown.refusing[(reading.requests @ shown.requests.T).argmax(1)] > 0
+    refuses = (reading.by_sentence["dont"] > orders) & ~like_a_refusal
+    return np.asarray(~refuses & (reading.by_sentence["maybe"] <= orders))
+
+
+def _refusal(reading: Reading, shown: _Examples, request: int) -> str:
+    """Returns a sentence, other than the request, that refuses something on the procedure's subject."""
+    on_the_subject = (reading.meanings @ shown.meanings.T).max(1) >= _SAME_SUBJECT
+    refusals = np.flatnonzero(on_the_subject & (reading.by_sentence["dont"] > 0))
+    return next((reading.sentences[at] for at in refusals if at != request), "")
+
+
+def _shared_words(sentence: str, examples: Sequence[str]) -> float:
+    """Returns the largest share of one example's telling words that the sentence has too."""
+    said = set(terms(sentence))
+    return max(len(said & words) / len(words) if (words := specifics(example)) else 1.0 for example in examples)
+
+
+@cache
+def _coefficients() -> list[float]:
+    return Calibration.load().request
+
+
+def _in_its_mail(ask: str, mail: str) -> tuple[Reading, Doubles]:
+    """Returns a reading, and a mask of the ask's sentences in it. An ask that the mail lacks is read alone."""
+    if mail:
+        reading, quoted = read(mail).apart, " ".join(ask.split())
+        own = np.array([sentence in quoted for sentence in reading.sentences], np.float64)
+        if own.any():
+            return reading, own
+    reading = read(ask).apart
+    return reading, np.ones(len(reading.sentences))
 
 
 @lru_cache(1024)
-def _weights(examples: tuple[str, ...]) -> list[Weights]:
-    """A word counts for more the more of the examples have it: the others are likely to be incidental."""
-    holders = Counter(term for example in examples for term in set(map(_common_term, keywords(example))))
-
-    def weight(word: str) -> float:
-        term = _common_term(word)
-        return holders[term] * (1 if specifics(word) and term not in _EVERYDAY else _EVERYDAY_WEIGHT)
-
-    return [{word: weight(word) for word in keywords(example)} for example in examples]
-
-
-def _echo(embed: Embed | None, text: str, weights: Weights) -> float:
-    """The share of an example's words that the text has too, or has others for."""
-    said = keywords(text)
-    said_terms = set(map(_common_term, said))
-
-    def heard(word: str) -> float:
-        if _common_term(word) in said_terms:
-            return 1
-        nearest = max(float(embed(word) @ embed(other)) for other in said) if embed else 0
-        return min(max((nearest - _KINDRED[0]) / (_KINDRED[1] - _KINDRED[0]), 0), 1)
-
-    return sum(weight * heard(word) for word, weight in weights.items()) / (sum(weights.values()) or 1)
+def _examples(texts: tuple[str, ...]) -> _Examples:
+    sentences = []
+    for text in texts:
+        # A mail is matched a sentence at a time, so an example of several counts as each one that wants something.
+        whole = read(text)
+        wanting = [whole.sentences[at] for at in np.flatnonzero(whole.by_sentence["wants"] > 0)]
+        sentences += wanting or [text]
+    readings = [read(sentence) for sentence in sentences]
+    return _Examples(
+        sentences=sentences,
+        requests=unit(np.array([reading.requests.mean(0) for reading in readings])),
+        meanings=np.array([reading.meaning for reading in readings]),
+        refusing=np.array([reading.by_sentence["dont"].max() for reading in readings]),
+        ordering=float(sigmoid([reading.by_sentence["do"].max() for reading in readings]).mean()),
+    )
 
 
-def _denies(sentence: str, weights: Weights) -> bool:
-    """Whether the sentence says an example with a "not" in it."""
-    denied = set(map(_common_term, _DENIED.findall(sentence)))
-    return not denied.isdisjoint(map(_common_term, weights)) and _echo(None, sentence, weights) > 0.5
+def _nearness(reading: Reading, examples: _Examples) -> Floats:
+    """Returns how near each sentence is to the nearest of the examples."""
+    return np.asarray((reading.requests @ examples.requests.T + reading.meanings @ examples.meanings.T).max(1))

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from agents.language.embeddings import Embed
 from agents.tools import Query
 from agents.tools.faults import STRIPE, Unavailable, file_fault, read_or_fault
 from agents.tools.procedures.conditions import Condition
-from agents.tools.procedures.matching import MATCH, similarity
+from agents.tools.procedures.matching import Match, match
 from agents.tools.procedures.row_choice import Unmet, amount_doubts, choose
 from agents.tools.records.tables import ID_COLUMNS, STRIPE_COLUMNS, LiveTable, Records, Table
 from agents.workers import Worker
@@ -26,7 +25,7 @@ from tickets.util import salvage, toml
 from tickets.util.watch import Watched
 
 WARNING = "warning"
-"""The field of a filled-in procedure that says what to check before its action is approved."""
+"""The field of a filled-in procedure that says what to check before it is approved."""
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -38,6 +37,8 @@ class Procedure(Section):
     title: str
     worker: str
     examples: list[str] = Field(min_length=1)
+    counter_examples: list[str] = []
+    """Requests that are like the examples, and that the procedure must not answer."""
     record: str = ""
     """The file under records/, without .csv, or the list in Stripe, in which the customer must have a row."""
     when: list[str] = []
@@ -84,13 +85,19 @@ def _read(path: Path) -> _File:
     return _File(Procedure(title=path.stem, worker=worker, examples=examples, reply="?") if examples else None, loaded)
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    path: Path
+    procedure: Procedure
+    match: Match
+
+
 class Procedures:
     name = "procedures"
     description = "The team's own approved answers, filled in from this customer's records."
 
-    def __init__(self, folder: Path, records: Records, embed: Embed | None) -> None:
+    def __init__(self, folder: Path, records: Records) -> None:
         self._records = records
-        self._embed = embed
         self._watched = Watched(folder, "*.toml", _read)
         self._files: dict[Path, _File] = {}
         self._workers: Collection[str] = ()
@@ -136,37 +143,54 @@ class Procedures:
                 return key, f"{source} has no column {column}"
         return _action_fault(procedure, workers, source, columns)
 
-    def _matches(self, text: str) -> list[tuple[Path, Procedure]]:
-        procedures = {path: file.procedure for path, file in self._files.items() if file.procedure}
-        scored = [(similarity(self._embed, text, p.examples), path, p) for path, p in procedures.items()]
-        return [(path, p) for score, path, p in sorted(scored, key=lambda match: -match[0]) if score >= MATCH]
+    def _candidates(self, ask: str, mail: str = "") -> list[_Candidate]:
+        """Returns the procedures that the ask requests, likeliest first."""
+        candidates = []
+        for path, file in self._files.items():
+            procedure = file.procedure
+            if procedure and (found := match(procedure.examples, procedure.counter_examples, ask, mail)):
+                candidates.append(_Candidate(path, procedure, found))
+        return sorted(candidates, key=lambda candidate: -candidate.match.chance)
 
-    def best_match(self, text: str) -> Procedure | None:
-        return next((procedure for _, procedure in self._matches(text) if procedure.worker in self._workers), None)
+    def best_match(self, ask: str, mail: str = "") -> Procedure | None:
+        procedures = (candidate.procedure for candidate in self._candidates(ask, mail))
+        return next((procedure for procedure in procedures if procedure.worker in self._workers), None)
+
+    def requested(self, mail: str) -> dict[str, Procedure]:
+        """Returns each sentence that surely requests a procedure, with the likeliest such procedure."""
+        by_sentence: dict[str, Procedure] = {}
+        for candidate in self._candidates(mail):
+            if not candidate.match.doubt and candidate.procedure.worker in self._workers:
+                by_sentence.setdefault(candidate.match.sentence, candidate.procedure)
+        return by_sentence
 
     def look_up(self, query: Query) -> list[Evidence]:
         """The nearest procedure that applies, with its row; or else why each that matches does not."""
+        candidates = self._candidates(query.hint) if query.hint else []
+        candidates += self._candidates(query.text, query.mail)
         unmet = []
-        for path, procedure in self._matches(f"{query.text}\n{query.hint}".strip()):
+        for candidate in candidates:
+            path, procedure = candidate.path, candidate.procedure
             is_anothers = procedure.worker != query.worker and procedure.worker in self._workers
             if is_anothers or f"procedure:{path.stem}" in query.rejected:
                 continue
             if (file := self._files.get(path)) and file.fault:
                 raise file.fault.copy()
             try:
-                return self._filled(path, procedure, query)
+                return self._filled(path, procedure, query, _doubts(candidate, candidates))
             except Unmet as why:
                 unmet.append(_unmet(path, procedure, why))
         return unmet
 
-    def _filled(self, path: Path, procedure: Procedure, query: Query) -> list[Evidence]:
+    def _filled(self, path: Path, procedure: Procedure, query: Query, doubts: list[str]) -> list[Evidence]:
         choice = choose(self._table(procedure, query), query, procedure.when) if procedure.record else None
         row = choice.row if choice else None
         cells = {"email": query.customer, **(row.fields if row else {})}
         if empty := [column for _, column in procedure.placeholders() if not cells.get(column)]:
             raise Unmet(f"there is no {empty[0]} to fill in")
         action = _proposal(procedure, cells, row)
-        doubts = list(choice.doubts) if choice and action else []
+        if choice and action:
+            doubts += choice.doubts
         if action and action.kind in (REFUND, CREDIT):
             doubts += amount_doubts(query, action.amount or cells.get("amount", ""))
         filled = Evidence(
@@ -187,6 +211,16 @@ class Procedures:
         if any(found.source == STRIPE for found in query.live if found.kind == EvidenceKind.UNAVAILABLE):
             raise Unavailable(STRIPE, f"The procedure “{procedure.title}” needs Stripe.")
         return LiveTable([row for row in query.live if row.source == procedure.record])
+
+
+def _doubts(chosen: _Candidate, candidates: list[_Candidate]) -> list[str]:
+    """Returns why the procedure may not be what the customer asks for, or not all of it."""
+    doubts = [chosen.match.doubt] if chosen.match.doubt else []
+    for other in candidates:
+        has_another_action = other.procedure.action not in ("", chosen.procedure.action)
+        if has_another_action and other.match.sentence == chosen.match.sentence:
+            doubts.append(f"The same words may ask for “{other.procedure.title}”.")
+    return doubts
 
 
 def _unmet(path: Path, procedure: Procedure, why: Unmet) -> Evidence:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.language.english import clauses, gist, is_request
+from agents.language.english import gist
+from agents.routing.intent import wishes
 from agents.tools import Query
 from agents.tools.procedures.conditions import Condition
 from agents.tools.procedures.row_mentions import Rows, mentions
@@ -49,7 +50,7 @@ def choose(table: Table, query: Query, when: Sequence[str]) -> Choice:
 
 def _named(rows: Rows, query: Query) -> tuple[list[Evidence], bool]:
     """The rows meant, and whether the request itself names them: another sentence may name one only in passing."""
-    asking = "\n".join(filter(is_request, clauses(gist(query.text))))
+    asking = "\n".join(wishes(query.text))
     for text, is_certain in ((query.hint, True), (asking, True), (gist(query.text), False), (gist(query.mail), False)):
         if unknown := rows.unknown(text):
             raise Unmet(f"{unknown[0]} is not among this customer's records")

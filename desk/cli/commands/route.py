@@ -48,7 +48,7 @@ def command(file: Path, as_json: bool) -> None:
 def _print(source_id: str, routing: "Routing", unsure: float, as_json: bool) -> None:
     escalate, confidence = routing.escalation(unsure), round(routing.confidence, 4)
     if as_json:
-        flag = routing.sensitive.model_dump() if routing.sensitive else {}
+        flag = routing.sensitive.model_dump(include={"category", "quote"}) if routing.sensitive else {}
         say_json({"id": source_id, "workers": routing.workers, "confidence": confidence, "escalate": escalate} | flag)
     else:
         say(f"{source_id}\t{'+'.join(routing.workers)}\t{confidence:.2f}\t{escalate or ''}")

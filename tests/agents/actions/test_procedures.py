@@ -26,7 +26,7 @@ def look_up(tmp_path, monkeypatch):
         (tmp_path / "charges.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
         records = Records(tmp_path)
         records.refresh()
-        procedures = Procedures(tmp_path, records, None)
+        procedures = Procedures(tmp_path, records)
         procedures.refresh(load_workers(tmp_path / "workers"))
         for fault in (*records.faults, *procedures.faults):
             raise fault

@@ -100,8 +100,7 @@ async def test_no_answer_still_offers_the_nearest_passages(stocked, routed):
         "Two things:\n\n1. Where can I download my invoice?\n2. How do I cancel my subscription?",
     ],
 )
-async def test_two_asks_for_one_worker_are_both_answered(stocked, routed, body):
-    routed(billing=0.99)
+async def test_two_asks_for_one_worker_are_both_answered(stocked, body):
     await handled(stocked, body)
     draft = stocked.draft()
     assert draft.sources == ["invoices.md", "cancelling.md"]
@@ -109,8 +108,7 @@ async def test_two_asks_for_one_worker_are_both_answered(stocked, routed, body):
 
 
 @pytest.mark.parametrize("second", ["Also, do you have a discount for charities?", "Do you offer charity discounts?"])
-async def test_half_an_answer_is_never_passed_as_a_whole_one(stocked, routed, second):
-    routed(billing=0.99)
+async def test_half_an_answer_is_never_passed_as_a_whole_one(stocked, second):
     ticket = await handled(stocked, f"Where can I download my invoice? {second}")
     assert ticket.reason is Reason.NO_ANSWER
     assert [item.answered for item in stocked.draft().checklist] == [True, False]
@@ -118,8 +116,7 @@ async def test_half_an_answer_is_never_passed_as_a_whole_one(stocked, routed, se
 
 
 @pytest.mark.parametrize("more", ["Any ideas?", "I also tried logging out.", "Can you fix it, and what does it mean?"])
-async def test_more_about_the_same_thing_is_no_second_ask(stocked, routed, more):
-    routed(technical=0.99)
+async def test_more_about_the_same_thing_is_no_second_ask(stocked, more):
     ticket = await handled(stocked, f"My Google Calendar shows error SYNC-401. {more}")
     assert (ticket.status, len(stocked.draft().checklist)) == ("review", 1)
 
@@ -170,7 +167,10 @@ async def test_a_desk_that_set_its_routing_confidence_keeps_the_warning(stocked,
 @pytest.mark.parametrize(
     ("settings", "warnings"),
     [
-        ("confident = 0.999\nguess = 0.3", ["A guess: check that “Invoices and receipts” answers this."]),
+        (
+            "confident = 0.999\nguess = 0.3",
+            ["A guess: check that “Invoices and receipts › Downloading an invoice” answers this."],
+        ),
         ("confident = 0.999", None),
     ],
 )
@@ -222,8 +222,7 @@ async def test_advice_that_the_customer_has_tried_is_flagged(stocked, routed):
 
 
 @pytest.fixture
-def shop(stocked, routed):
-    routed(billing=0.99)
+def shop(stocked):
     stocked.write("procedures/refund.toml", REFUND)
     stocked.write("procedures/track.toml", TRACK)
     stocked.write("records/charges.csv", CHARGES)
