@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tickets import events
+from tickets import actors, events
 from tickets.audit.mentions import Mentions
 from tickets.events import Content
 from tickets.lifecycle import Move, Status
 from tickets.mail.reading.encoded import hidden_text
 from tickets.mail.transport import outbox
 from tickets.models import Direction, Escalation, Mail, Reason, Ticket
-from tickets.operations import steps
+from tickets.operations import forwarding, steps
 from tickets.store import Store, erasure
 from tickets.util.errors import DeskError, Refused
 
@@ -165,11 +165,16 @@ def _share_of(store: Store, ticket: Ticket, traces: Traces) -> tuple[set[int], d
         if traces.wrote(mail):
             their_attachments |= files
             continue
-        attachments |= files
+        is_later = since is not None and content_id >= since
+        # Our own forward is a copy of the conversation, and so of their words and files.
+        is_forward = is_later and mail.direction is Direction.SIDE and actors.is_person(added.actor)
+        if not is_forward:
+            attachments |= files
         if content_id in doomed:
             kept = mail.model_dump()
-            if since and content_id >= since:
-                kept |= {"full_text": "", "text": _QUOTATION.sub("", mail.text).strip()}
+            if is_later:
+                text = forwarding.note_of(mail.text) if is_forward else mail.text
+                kept |= {"full_text": "", "text": _QUOTATION.sub("", text).strip()}
             copies[message_id] = Mail.model_validate(traces.redact(kept) | {"direction": mail.direction})
     # The record of an action is what keeps it from being done twice.
     still_needed = attachments | erasure.action_content(store, ticket.id)
@@ -179,6 +184,8 @@ def _share_of(store: Store, ticket: Ticket, traces: Traces) -> tuple[set[int], d
 def _clear_outbox(store: Store, folder: Path, traces: Traces) -> None:
     """Looks in every file, as an interrupted write or a restore leaves some that no approval names."""
     theirs = {outbox.path(folder, approval) for approval in erasure.approvals(store, {*traces.own, *traces.wrote_on})}
+    for ticket_id in traces.own:
+        theirs.update(outbox.acknowledgements(folder, ticket_id))
     for path in folder.iterdir() if folder.is_dir() else []:
         if path.is_file() and (path in theirs or _mentions(path, traces)):
             path.unlink(missing_ok=True)

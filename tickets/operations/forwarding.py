@@ -18,6 +18,7 @@ from tickets.store.journal import Entry
 from tickets.util import clock
 from tickets.util.errors import Refused
 
+_FORWARDED = "---------- Forwarded message ----------"
 _NOT_DELIVERED = (Reason.DELIVERY_FAILED, Reason.OUTCOME_UNKNOWN)
 _MOVE_BACK_TO = {
     Status.NEW: Move.REOPEN,
@@ -112,7 +113,12 @@ def _opening(store: Store, settings: DeskSettings, ticket: Ticket, actor: str, n
 
 def _as_forwarded(message: Message) -> str:
     top = f"From: {compose.writer(message)}\nDate: {compose.written_on(message)}\nSubject: {message.subject}"
-    return f"---------- Forwarded message ----------\n{top}\n\n{message.text}"
+    return f"{_FORWARDED}\n{top}\n\n{message.text}"
+
+
+def note_of(text: str) -> str:
+    """Returns a side mail's text without the conversation that it forwards."""
+    return text.partition(_FORWARDED)[0].strip()
 
 
 def edit(store: Store, ticket_id: int, actor: str, text: str, *, version: int | None = None) -> Ticket:

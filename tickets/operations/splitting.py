@@ -36,8 +36,10 @@ def split(
             raise Refused(f"That is the only mail on ticket {ticket.id}.")
         opened = _open(store, settings, ticket, actor, message, one_line(subject))
         _take_out(store, settings, ticket, actor, events.Split(message.id, ticket.id, opened.id), rest)
-        if message.ticket_id != ticket.id:
-            _recount(store, store.tickets.get(message.ticket_id))
+        holder = store.tickets.get(message.ticket_id)
+        while holder.merged_into:
+            _recount(store, holder)
+            holder = store.tickets.get(holder.merged_into)
         return opened
 
 

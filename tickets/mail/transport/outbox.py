@@ -19,3 +19,7 @@ def put(folder: Path, approval: Approval, raw: bytes) -> None:
 def put_acknowledgement(folder: Path, ticket_id: int, raw: bytes) -> None:
     name = f"{ticket_id:06}-acknowledgement-{clock.now():%Y%m%dT%H%M%S}.eml"
     files.write_whole(files.make_folder(folder) / name, raw)
+
+
+def acknowledgements(folder: Path, ticket_id: int) -> list[Path]:
+    return list(folder.glob(f"{ticket_id:06}-acknowledgement-*"))
