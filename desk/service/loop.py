@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, closing, suppress
 from datetime import datetime, timedelta
@@ -23,6 +22,7 @@ from desk.service.mending import Mender
 from desk.service.noticing import IncidentWatch
 from desk.service.sending import Sender
 from desk.service.sent_folder import SentFiler
+from desk.service.side_duties import Duty, SideDuties
 from desk.service.suggesting import SuggestionKeeper
 from tickets import actors
 from tickets.models import ApprovalState, ConnectorKind
@@ -34,9 +34,6 @@ log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.2
 _LINGER = timedelta(minutes=2)
-
-Duty = Callable[[], Awaitable[int]]
-"""Does whatever is due, and returns how many things that was. What blocks goes through `asyncio.to_thread`."""
 
 
 async def serve(home: Home, *, once: bool) -> None:
@@ -56,26 +53,37 @@ async def serve(home: Home, *, once: bool) -> None:
             mender = Mender(store, lambda: drafter.supervisor)
             watch = stack.enter_context(closing(IncidentWatch(home, lambda: drafter.resources)))
             executor = Executor(home.path, home.config, store, runner)
+            suggester = SuggestionKeeper(home, store, lambda: drafter.resources, once=once)
+            side = SideDuties(store)
             # In the order that a ticket passes through them.
             duties: list[Duty] = [
                 partial(_keep_time, store),
-                *(fetcher.fetch_due for fetcher in fetchers),
+                *(
+                    side.guarded(f"Fetching the {inbox} inbox", fetcher.fetch_due)
+                    for inbox, fetcher in zip(inboxes, fetchers, strict=True)
+                ),
                 drafter.draft_due,
-                mender.check_files,
-                mender.check_connectors,
-                watch.notice_due,
-                SuggestionKeeper(home, store, lambda: drafter.resources, once=once).suggest_due,
+                side.guarded("Checking files", mender.check_files),
+                side.guarded("Checking connectors", mender.check_connectors),
+                side.guarded("Noticing incidents", watch.notice_due),
+                side.guarded("Suggesting answers", suggester.suggest_due),
                 *(partial(executor.act_due, connector) for connector in ConnectorKind),
-                *(Acknowledger(home, store, inbox).acknowledge_due for inbox in inboxes),
+                *(
+                    side.guarded(f"Acknowledging the {inbox} inbox", Acknowledger(home, store, inbox).acknowledge_due)
+                    for inbox in inboxes
+                ),
                 *(Sender(home, store, runner, inbox).deliver_due for inbox in inboxes),
-                *(SentFiler(home, store, inbox).file_due for inbox in inboxes),
-                Alerter(home, store, runner).alert_due,
+                *(
+                    side.guarded(f"Filing the {inbox} inbox's sent mail", SentFiler(home, store, inbox).file_due)
+                    for inbox in inboxes
+                ),
+                side.guarded("Alerting", Alerter(home, store, runner).alert_due),
                 _NoticeLog(store).write,
             ]
             with suppress(asyncio.CancelledError):
                 await (_until_idle(duties) if once else _for_ever(duties))
-            if once and drafter.fault:
-                raise drafter.fault
+            if once and (fault := drafter.fault or side.first_fault):
+                raise fault
 
 
 async def _close_together(fetchers: list[Fetcher]) -> None:

@@ -8,7 +8,7 @@ from tests.support.desk import eml
 from tickets.audit.narrate import narrate
 from tickets.mail.reading.parse import parse
 from tickets.models import Priority
-from tickets.operations import intake, review, triage
+from tickets.operations import intake, review, ruling, triage
 from tickets.store import crosscheck
 from tickets.util.errors import DeskError
 
@@ -133,3 +133,12 @@ async def test_the_service_routes_before_the_workers_and_labels_after_them(desk)
     assert desk.events(1, "planned")[0].fields["plan"]["reason"] == "The rule “api” chose the workers."
     assert (desk.ticket(2).status, desk.events(2, "claimed")) == ("parked", [])
     assert desk.ticket(3).reason == "sensitive"
+
+
+def test_a_ticket_that_was_merged_just_before_its_turn_is_passed_over(desk):
+    desk.write("rules.toml", VIP)
+    for subject in ("One", "Two"):
+        desk.mail("Hello.", subject=subject, sender="bo@bigco.example")
+    triage.merge(desk.store, 1, 2, "sam")
+    ruling.apply(desk.store, 1, rules.load(desk.home))
+    assert desk.ticket(1).tags == []

@@ -14,6 +14,8 @@ from tickets.store import Store, search
 def apply(store: Store, ticket_id: int, rules: Mapping[str, Rule]) -> None:
     """Applies each rule that matches, in order, so that a later one sees an earlier one's tags."""
     with store.transaction():
+        if store.tickets.get(ticket_id).merged_into:
+            return
         for name, rule in rules.items():
             if search.among(store, rule.when, [ticket_id]):
                 _apply_one(store, store.tickets.get(ticket_id), name, rule)
