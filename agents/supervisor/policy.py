@@ -115,6 +115,7 @@ def _needs_a_person(case: Case, state: WorkState, draft: Draft, *, doubt: str | 
         "a colleague's reply on it came only as a copy": any(m.by_copy for m in case.conversation),
         "it answers an imported message": any(m.imported for m in unanswered(case.conversation)),
         "the checks objected to an earlier version": bool(state.objections),
+        "it draws on an incident": any(each.kind is EvidenceKind.INCIDENT for each in draft.evidence),
         "it promises a follow-up": bool(draft.follow_ups),
         "it has a figure that the model worked out": any(each.kind is EvidenceKind.CALCULATION for each in used),
         "a person asked for this revision": bool(case.guidance.feedback),

@@ -14,7 +14,7 @@ from tickets.events import Content
 from tickets.mail.conversation import open_request
 from tickets.mail.reading.parse import parse
 from tickets.models import Draft, Escalation, Reason
-from tickets.operations import intake, pausing, review, work
+from tickets.operations import intake, pausing, review, splitting, work
 from tickets.util import clock
 
 ON = 'acknowledgement = "We have your mail, as ticket {ticket}."\n'
@@ -105,3 +105,12 @@ async def test_a_refused_one_is_recorded_and_never_repeated(desk, tmp_path, monk
         assert [await acknowledge(desk), await acknowledge(desk)] == [2, 0]
     assert [envelope.rcpt_tos for envelope in server.received] == [["bo@example.org"]]
     assert "450 Try later" in desk.events(1, "acknowledgement_failed")[0].fields["error"]
+
+
+async def test_a_ticket_that_an_operator_split_off_gets_none(desk):
+    desk.mail("Where is my invoice?", Cc="bo@example.org")
+    desk.follow_up(1, "And mine?", sender="bo@example.org")
+    splitting.split(desk.store, desk.config.desk, 1, "sam", desk.ticket().last_message_id)
+    work_on_all(desk)
+    await acknowledge(desk)
+    assert [path for path in desk.outbox() if b"To: bo@" in path.read_bytes()] == []

@@ -40,6 +40,8 @@ def is_due(store: Store, ticket: Ticket) -> bool:
     first = conversation[0] if conversation else None
     if first is None or first.imported or first.spam or first.forwarded_by or not first.from_customer:
         return False
+    if store.journal.latest(ticket.id, events.Split.kind):
+        return False  # An operator opened it, from a mail that may be weeks old.
     # Anyone can name someone else in Reply-To, so unread mail goes only to the address that wrote.
     if not ticket.customer or first.sender.lower() != ticket.customer:
         return False

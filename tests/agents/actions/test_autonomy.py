@@ -2,14 +2,14 @@ import email
 
 import pytest
 
-from agents.case.judgements import Opinion
+from agents.case.judgements import Opinion, Statement
 from agents.checks import sender
 from tests.support import messages_api
 from tests.support.acting import ASK, TRUST, VERIFIED, carry_out, dial, drafted, proposal, proposing
 from tests.support.desk import eml
-from tests.support.scripted import ScriptedEngine, plan
+from tests.support.scripted import ScriptedEngine, approve, plan
 from tickets.mail.reading.parse import parse
-from tickets.operations import intake, pausing, review
+from tickets.operations import incident_mail, incidents, intake, pausing, review
 
 ALONE = dial(billing="act_alone") + TRUST
 REFUND_PROCEDURE = f"""
@@ -239,3 +239,19 @@ def test_only_the_receiving_servers_own_verdict_counts(headers, is_authentic):
     raw = "".join(f"Authentication-Results: {header}\n" for header in headers).encode() + eml("Hello")
 
     assert sender.is_authentic(parse(raw).mail, "mx.example.com") is is_authentic
+
+
+async def test_a_reply_that_draws_on_an_incident_needs_a_person_though_no_worker_cited_it(desk):
+    desk.configure(ALONE)
+    down = "The dashboard is down."
+    incidents.open_new(desk.store, [desk.drafted(sender="ben@example.org")], "sam")
+    incident_mail.send(desk.store, 1, "sam", down, [], resolves=False)
+    ticket_id = desk.mail(ASK, **VERIFIED)
+    stated = Statement(kind="fact", quote=down, source="incident:1", proof=down)
+    opinion = Opinion(statements=[stated], passed=True, problems=[])
+    engine = ScriptedEngine(plan("billing"), review=lambda state: approve(state, down), opinion=opinion)
+    engine.writes = True
+    await desk.handle(engine)
+
+    assert desk.ticket(ticket_id).status == "review"
+    assert desk.draft(ticket_id).warnings == ["Not sent alone: it draws on an incident."]
