@@ -58,7 +58,10 @@ def _matters(reading: Reading, calibration: Calibration) -> list[int]:
 def _is_a_new_matter(reading: Reading, earlier: list[int], at: int, calibration: Calibration) -> bool:
     """The network marks a plain turn by itself. It misses most that stay with one worker, so those are weighed."""
     is_marked = reading.by_sentence["new"][earlier[-1] + 1 : at + 1].max() > 0
-    return bool(is_marked or np.dot(calibration.new_matter, signs_of_a_new_matter(reading, earlier, at)) > 0)
+    is_no_workers = reading.by_sentence["novel"][at] > 0 > reading.by_sentence["novel"][earlier].max()
+    return bool(
+        is_marked or is_no_workers or np.dot(calibration.new_matter, signs_of_a_new_matter(reading, earlier, at)) > 0
+    )
 
 
 def signs_of_a_new_matter(reading: Reading, earlier: list[int], at: int) -> list[float]:

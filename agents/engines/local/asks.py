@@ -19,7 +19,13 @@ def topics(procedures: Procedures, case: Case, confident: float) -> list[Topic]:
         is_covered = procedure and any(
             other.matter == topic.matter and other.worker == procedure.worker != topic.worker for other in found
         )
-        if procedure is None or is_covered:
+        # A second matter that only resembles the procedure of the first would vanish into it, and go unanswered.
+        is_second = procedure and procedure.title in asks and asks[procedure.title].matter != topic.matter
+        if (
+            procedure is None
+            or is_covered
+            or (is_second and procedure not in procedures.requested(topic.quote).values())
+        ):
             asks[topic.worker, topic.quote] = topic
         elif earlier := asks.get(procedure.title):
             asks[procedure.title] = _joined(earlier, topic)

@@ -21,6 +21,8 @@ from agents.routing.reader import Reading, read, unit
 from tickets.util.text import one_line
 
 _LIKELY, _SURE = 0.5, 0.85
+# Where the examples order something done, only an order matches. That rules out so much that less likeness will do.
+_LIKELY_ORDER = 0.4
 # The network takes "pause my plan" for "cancel my plan", so a sure match also has this share of an example's words.
 _SURE_WORDS = 0.7
 # From this cosine between meanings up, a sentence speaks of the procedure's subject, whatever it wants done.
@@ -55,15 +57,19 @@ def match(examples: Sequence[str], counter_examples: Sequence[str], ask: str, ma
     reading, own = _in_its_mail(ask, mail)
     shown = _examples(tuple(examples))
     chances = sigmoid(signs(reading, examples) @ _coefficients()) * own * _means_it(reading, shown)
+    likely = _LIKELY
+    if shown.ordering > 0.5:
+        likely = _LIKELY_ORDER
+        chances *= (reading.by_sentence["do"] > 0) | (chances >= _SURE)
     if counter_examples:
         chances *= _nearness(reading, shown) > _nearness(reading, _examples(tuple(counter_examples)))
     in_body = reading.by_sentence["subject"] <= 0
     # A subject line says "Cancellation" whatever the mail wants, so it counts only if the body does not say.
     body_says = any((reading.by_sentence[act][in_body] > 0).any() for act in ("ask", "dont", "maybe"))
-    if body_says or (chances * in_body).max() >= _LIKELY:
+    if body_says or (chances * in_body).max() >= likely:
         chances *= in_body
     at = int(chances.argmax())
-    if chances[at] < _LIKELY:
+    if chances[at] < likely:
         return None
     sentence, doubt = reading.sentences[at], ""
     if refusal := _refusal(reading, shown, at):

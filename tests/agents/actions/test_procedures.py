@@ -1,5 +1,6 @@
 """Procedures, and the records that they read."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -157,8 +158,10 @@ ana@example.org,ch_c3,INV-1003,2026-03-12,64.00
 def test_the_row_is_the_one_that_the_mail_names_and_a_doubt_is_told(look_up, words, charge, warning):
     filled, row = look_up(REFUND, CHARGES, text=f"{ASK} {words}")
 
-    assert (row.fields["id"], bool(filled.fields)) == (charge, bool(warning))
-    assert warning in filled.fields.get("warning", "")
+    # Whether the request itself is in doubt is the network's to say, and is tested with it.
+    about_the_row = re.sub(r"Check that the customer is asking for this: “.*?”", "", filled.fields.get("warning", ""))
+    assert (row.fields["id"], bool(about_the_row.strip())) == (charge, bool(warning))
+    assert warning in about_the_row
 
 
 @pytest.mark.parametrize(
