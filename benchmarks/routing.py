@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agents.routing import learning
 from agents.routing.learning import Sample
-from agents.routing.lessons import Lessons
+from agents.routing.lessons import Corrections
 from agents.routing.router import Router
 from agents.settings.gate import GateSettings
 
@@ -31,20 +31,20 @@ def speed(router: Router, texts: list[str]) -> None:
     print(f"{len(texts):,} tickets, one at a time: median {statistics.median(times):.0f} ms, p95 {p95:.0f} ms")
 
 
-def percent_right(samples: list[Sample], lessons: Lessons) -> float:
+def percent_right(samples: list[Sample], lessons: Corrections) -> float:
     return 100 * statistics.mean(sample.is_routed_rightly(lessons) for sample in samples)
 
 
 def gain(router: Router, samples: list[Sample], seed: int) -> tuple[float, float, float]:
     order = random.Random(seed).sample(samples, len(samples))
-    wrong = [place for place, sample in enumerate(order, 1) if not sample.is_routed_rightly(Lessons())]
+    wrong = [place for place, sample in enumerate(order, 1) if not sample.is_routed_rightly(Corrections())]
     if len(wrong) < 2 * CORRECTIONS:
         sys.exit(f"Only {len(wrong)} of these tickets are misrouted: too few to correct {CORRECTIONS} and then test.")
     arrived, rest = order[: wrong[CORRECTIONS - 1]], order[wrong[CORRECTIONS - 1] :]
     began = time.process_time()
     is_adopted = learning.contest(router, arrived).is_won
-    lessons = learning.learn(router, arrived) if is_adopted else Lessons()
-    return percent_right(rest, Lessons()), percent_right(rest, lessons), time.process_time() - began
+    lessons = learning.learn(router, arrived) if is_adopted else Corrections()
+    return percent_right(rest, Corrections()), percent_right(rest, lessons), time.process_time() - began
 
 
 def main(path: Path) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from agents.actions import limits
 from agents.actions.limits import OverLimit
 from agents.settings import AgentsConfig
-from agents.tools.connectors.protocol import Outcome
+from agents.tools.connectors.protocol import ActionResult
 from agents.tools.connectors.registry import Connectors
 from agents.tools.records.tables import identifier, records_in
 from tickets import actors
@@ -105,10 +105,10 @@ class Executor:
                 refusal = Escalation(reason=reason, detail=f"Not done: {action.effect} {error}")
                 acting.stop(self._store, approval.ticket_id, actors.DESK, refusal)
 
-    async def _run(self, begun: StoredAction) -> Outcome:
+    async def _run(self, begun: StoredAction) -> ActionResult:
         return await asyncio.to_thread(self._connectors.of(begun.action).run, begun.action, begun.key)
 
-    def _find(self, begun: StoredAction) -> Outcome | None:
+    def _find(self, begun: StoredAction) -> ActionResult | None:
         return self._connectors.of(begun.action).find(begun.action, begun.key)
 
     async def follow_up(self, action_id: int) -> bool:
@@ -118,7 +118,7 @@ class Executor:
         try:
             outcome = await asyncio.to_thread(self._find, begun) or await self._again(begun)
         except DeskError as error:
-            outcome = Outcome(begun.state, str(error))
+            outcome = ActionResult(begun.state, str(error))
         self._record(begun, outcome, _LOOK_AGAIN)
         return True
 
@@ -131,24 +131,26 @@ class Executor:
             self._store.actions.take(begun.id, self._runner)
             return begun
 
-    async def _again(self, begun: StoredAction) -> Outcome:
+    async def _again(self, begun: StoredAction) -> ActionResult:
         """The other side has no trace of it. An earlier request may still arrive, so nothing here is `failed`."""
         if begun.state is not ActionState.STARTED or begun.attempts >= _MOST_ATTEMPTS:
-            return Outcome(ActionState.UNKNOWN, "It was never confirmed, and no trace of it was found.")
+            return ActionResult(ActionState.UNKNOWN, "It was never confirmed, and no trace of it was found.")
         customer = self._store.tickets.get(begun.ticket_id).customer
         record = await asyncio.to_thread(self._read, customer, begun.action)
         with self._store.transaction():
             if not acting.held_for(self._store, begun):
-                return Outcome(ActionState.UNKNOWN, "No trace of it was found, and its approval no longer stands.")
+                return ActionResult(ActionState.UNKNOWN, "No trace of it was found, and its approval no longer stands.")
             try:
                 limits.check_target(self._store, self._settings, customer, begun.action, record, but=begun.id)
             except OverLimit as error:
-                return Outcome(ActionState.UNKNOWN, f"No trace of it was found, but the facts have changed. {error}")
+                return ActionResult(
+                    ActionState.UNKNOWN, f"No trace of it was found, but the facts have changed. {error}"
+                )
             acting.try_again(self._store, begun)
         outcome = await self._run(begun)
-        return Outcome(ActionState.UNKNOWN, outcome.note) if outcome.state is ActionState.FAILED else outcome
+        return ActionResult(ActionState.UNKNOWN, outcome.note) if outcome.state is ActionState.FAILED else outcome
 
-    def _record(self, begun: StoredAction, outcome: Outcome, wait: timedelta = timedelta()) -> None:
+    def _record(self, begun: StoredAction, outcome: ActionResult, wait: timedelta = timedelta()) -> None:
         """The first look after an unclear answer comes at once; later ones come after `wait`."""
         state = outcome.state
         if state in _PATIENCE and state is begun.state and clock.now() - begun.started_at > _PATIENCE[state]:

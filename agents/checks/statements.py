@@ -25,7 +25,7 @@ _ANY_OTHER = "other"
 
 
 @dataclass(frozen=True)
-class _Deed:
+class _ActionWording:
     kind: str
     ours: str
     """How we say that we did it. Only an action backs that."""
@@ -35,7 +35,7 @@ class _Deed:
 
 
 _DEEDS = (
-    _Deed(
+    _ActionWording(
         REFUND,
         rf"{_WE}(?:refunded|reimbursed|{_ISSUED} {_SOME}refund|(?:reversed|returned) {_SOME}(?:charge|payment|money))"
         r"|\b(?:he|hemos) reembolsado|\b(?:j['’]ai|avons) (?:\w+ )?remboursé|\b(?:abbiamo|ho) rimborsato"
@@ -45,33 +45,33 @@ _DEEDS = (
         r"|\b(?:ha sido|foi) reembolsad|\ba été remboursé|\bè stato rimborsato",
         "refund|reimburs",
     ),
-    _Deed(
+    _ActionWording(
         CREDIT,
         rf"{_WE}(?:credited|{_ISSUED} {_SOME}credit\b(?! card))",
         rf"(?:{_WAS}|{_YOURS_IS})credited|\bcredit\b(?! card) {_SOME}{_WAS}{_ISSUED}|^credit {_ISSUED}",
         "credit(?!.card)|refund",
     ),
-    _Deed(
+    _ActionWording(
         CANCEL,
         rf"{_WE}cancell?ed|\b(?:he|hemos) cancelado|\b(?:j['’]ai|avons) (?:annulé|résilié)",
         rf"(?:{_BEEN}|{_PLAN} {_WAS}|\byour (?:\S+ )?{_PLAN} is {_ADVERBS}|^{_PLAN} )cancell?ed",
         "cancel",
     ),
-    _Deed("unlock", rf"{_WE}unb?locked", rf"(?:{_WAS}|{_YOURS_IS}|^account )unb?locked", "unlock"),
-    _Deed(
+    _ActionWording("unlock", rf"{_WE}unb?locked", rf"(?:{_WAS}|{_YOURS_IS}|^account )unb?locked", "unlock"),
+    _ActionWording(
         "password_reset",
         rf"{_WE}(?:reset {_SOME}password|(?:sent|e?mailed|triggered) {_SOME}(?:password.)?reset)",
         rf"\bpassword {_WAS}reset|\breset (?:link|e?mail) (?:{_WAS}sent|is on its way)",
         "reset",
     ),
-    _Deed(
+    _ActionWording(
         "bug_report",
         rf"{_WE}(?:(?:filed|logged|opened|raised) {_SOME}(?:bug|report)"
         rf"|(?:reported|passed|forwarded|escalated|sent) {_SOME}(?:to|with) (?:our|the|engineering))",
         rf"{_WAS}(?:reported|passed|forwarded|escalated) (?:on )?to (?:our |the )?(?:engineer|developer)",
         "reported",
     ),
-    _Deed(
+    _ActionWording(
         _ANY_OTHER,
         rf"{_WE}(?:changed|updated|deleted|removed|upgraded|downgraded|transferred|extended|enabled|disabled|restored"
         r"|reactivated|merged|waived|corrected|closed|paused|replaced|reshipped|resent|reset(?! your password)) "
@@ -106,7 +106,7 @@ def unbacked(text: str, said_before: str, evidence: Collection[Evidence], action
     return list(dict.fromkeys(found))
 
 
-def _claims(text: str) -> Iterator[tuple[str, _Deed, bool]]:
+def _claims(text: str) -> Iterator[tuple[str, _ActionWording, bool]]:
     for sentence in sentences(text):
         for deed, *patterns in _PATTERNS:
             for pattern in patterns:
@@ -119,7 +119,7 @@ def _is_hedged(clause: str) -> bool:
     return bool(_NOT_YET.search(_PLEASANTRY.sub("", clause)))
 
 
-def _shows(item: Evidence, deed: _Deed) -> bool:
+def _shows(item: Evidence, deed: _ActionWording) -> bool:
     """As "status: refunded" and "refunded: 49.00" do, but "refunded: 0" and "refundable: yes" do not."""
     if not (item.kind.is_account_data or item.kind is EvidenceKind.PAST_ACTION):
         return False

@@ -6,7 +6,7 @@ from agents.engines.protocol import Fault, Overflow
 from tickets import actors
 from tickets.lifecycle import Status
 from tickets.models import Reason
-from tickets.operations import review
+from tickets.operations import banners, review
 from tickets.store import Store
 
 NOTICE = "model"
@@ -68,9 +68,7 @@ class Outage:
 
 def announce(store: Store, cause: str) -> None:
     text = f"{cause} Tickets are held among the escalations until `desk retry`."
-    if all(notice.text != text for notice in store.notices.all()):
-        with store.transaction():
-            store.notices.post(NOTICE, text, is_fault=True)
+    banners.show(store, NOTICE, text)
 
 
 def _has_banner(store: Store) -> bool:

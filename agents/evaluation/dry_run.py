@@ -29,7 +29,7 @@ class Rehearsal:
 
 
 @dataclass(frozen=True)
-class Stage:
+class ScratchDesk:
     """No service watches its store, so even a reply that is approved there never leaves."""
 
     store: Store
@@ -72,4 +72,4 @@ async def rehearse(
 ) -> Rehearsal:
     """One conversation, on a stage of its own."""
     with scratch_store() as store:
-        return await Stage(store, supervisor, settings).rehearse(conversation, workers)
+        return await ScratchDesk(store, supervisor, settings).rehearse(conversation, workers)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from agents.evaluation.trial import FAULTS, Outcome, Trial
+from agents.evaluation.trial import FAULTS, Trial, TrialResult
 from tickets import events
 from tickets.models import Draft, Escalation, Model, Reason, Ticket
 from tickets.store import Store, search
@@ -18,15 +18,15 @@ class Past:
     ticket: Ticket
     trial: Trial
     """The conversation as it stood then."""
-    outcome: Outcome
+    outcome: TrialResult
 
 
 class Difference(Model):
     ticket: int
     subject: str
     change: str
-    was: Outcome
-    now: Outcome
+    was: TrialResult
+    now: TrialResult
 
 
 def past_decisions(store: Store, limit: int) -> list[Past]:
@@ -68,7 +68,7 @@ def _past(store: Store, ticket: Ticket) -> Past | None:
         if last.keys().isdisjoint(_SUPERVISORS):
             continue
         planned, drafted, escalated = (last.get(kind) for kind in (events.Planned.kind, *_SUPERVISORS))
-        outcome = Outcome.of(
+        outcome = TrialResult.of(
             planned.fields["workers"] if planned else [],
             planned.fields["confidence"] if planned else None,
             Draft.model_validate(store.journal.resolve(drafted.fields["draft"])) if drafted else None,
@@ -80,7 +80,7 @@ def _past(store: Store, ticket: Ticket) -> Past | None:
     return None
 
 
-def _change(was: Outcome, now: Outcome) -> tuple[int, str] | None:
+def _change(was: TrialResult, now: TrialResult) -> tuple[int, str] | None:
     """How much it matters, and what it is."""
     was_judged = was.escalate is not None and was.escalate not in FAULTS
     changes = {
@@ -98,7 +98,7 @@ def _change(was: Outcome, now: Outcome) -> tuple[int, str] | None:
     return next(((rank, name) for rank, (name, applies) in enumerate(changes.items()) if applies), None)
 
 
-def differences(pasts: list[Past], outcomes: list[Outcome]) -> list[Difference]:
+def differences(pasts: list[Past], outcomes: list[TrialResult]) -> list[Difference]:
     """Lost escalations first, and of those the sensitive ones."""
     pairs = zip(pasts, outcomes, strict=True)
     changed = [(change, past, now) for past, now in pairs if (change := _change(past.outcome, now))]

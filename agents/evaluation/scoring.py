@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from agents.evaluation.labels import BEFORE_WORK, Labelled
-from agents.evaluation.trial import FAULTS, Outcome
+from agents.evaluation.trial import FAULTS, TrialResult
 from agents.settings.supervisor import SupervisorSettings
 from tickets.models import Model, Reason
 
@@ -14,7 +14,7 @@ from tickets.models import Model, Reason
 @dataclass(frozen=True)
 class Result:
     label: Labelled
-    outcome: Outcome
+    outcome: TrialResult
 
     @property
     def expected(self) -> str:

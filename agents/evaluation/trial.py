@@ -12,7 +12,7 @@ from agents.case.resources import Resources
 from agents.engines import spend
 from agents.engines.choose import make_engine
 from agents.engines.protocol import Engine
-from agents.evaluation.dry_run import Rehearsal, Stage, scratch_store
+from agents.evaluation.dry_run import Rehearsal, ScratchDesk, scratch_store
 from agents.settings import AgentsConfig
 from agents.supervisor.loop import Supervisor
 from tickets.lifecycle import Status
@@ -22,7 +22,7 @@ FAULTS = (Reason.MODEL_ERROR, Reason.BUDGET, Reason.WORKER_FAILED)
 """Escalations that say that something broke, and nothing about the engine's judgement."""
 
 
-class Outcome(Model):
+class TrialResult(Model):
     workers: list[str]
     confidence: float | None
     escalate: Reason | None
@@ -92,14 +92,14 @@ def likely_cost(config: AgentsConfig, trials: Sequence[Trial]) -> spend.Spend:
 
 async def run(
     config: AgentsConfig, resources: Resources, trials: Sequence[Trial], advance: Callable[[float], None]
-) -> tuple[list[Outcome], spend.Spend]:
+) -> tuple[list[TrialResult], spend.Spend]:
     """All on one store, so that the day's budget and the back-off after an outage hold for the run as a whole."""
     places, done = asyncio.Semaphore(config.supervisor.concurrency), 0
     async with AsyncExitStack() as stack:
         engine, store = make_engine(config, resources), stack.enter_context(scratch_store())
         stack.push_async_callback(engine.close)
-        whole = Stage(store, Supervisor(engine, resources, config), config.desk)
-        planning = Stage(store, Supervisor(_Planner(engine), resources, config), config.desk)
+        whole = ScratchDesk(store, Supervisor(engine, resources, config), config.desk)
+        planning = ScratchDesk(store, Supervisor(_Planner(engine), resources, config), config.desk)
 
         async def attempt(trial: Trial) -> Rehearsal:
             nonlocal done
@@ -114,8 +114,10 @@ async def run(
     return list(map(_outcome, trials, rehearsals)), spent
 
 
-def _outcome(trial: Trial, rehearsal: Rehearsal) -> Outcome:
+def _outcome(trial: Trial, rehearsal: Rehearsal) -> TrialResult:
     ticket, stop = rehearsal.ticket, rehearsal.escalation
     if trial.plan_only and stop and stop.reason is Reason.OBSERVE:
         stop = None
-    return Outcome.of(ticket.workers, ticket.confidence, rehearsal.draft, stop, alone=ticket.status is Status.SENDING)
+    return TrialResult.of(
+        ticket.workers, ticket.confidence, rehearsal.draft, stop, alone=ticket.status is Status.SENDING
+    )

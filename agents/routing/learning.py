@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.routing.lessons import NOVEL, Lessons, with_bias
+from agents.routing.lessons import NOVEL, Corrections, with_bias
 from agents.routing.logistic import fit
 from agents.routing.reader import Reading, read
 from agents.routing.router import Router, choose
@@ -30,13 +30,13 @@ class Sample:
     seq: int = 0
     """The event that labelled it; 0 for an example in a worker's file."""
 
-    def is_routed_rightly(self, lessons: Lessons) -> bool:
+    def is_routed_rightly(self, lessons: Corrections) -> bool:
         logits = lessons.applied(self.logits, self.reading)
         return logits[NOVEL] <= 0 and set(choose(logits)) == self.workers
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     tickets: int
     """Those that neither router learnt from."""
     old_right: int
@@ -72,7 +72,7 @@ def _request(store: Store, label: labels.Label) -> str:
     return open_request([message for message in conversation if message.id <= label.last_message_id])
 
 
-def learn(router: Router, taught: Sequence[Sample]) -> Lessons:
+def learn(router: Router, taught: Sequence[Sample]) -> Corrections:
     # A reference counts as a ticket that is as likely as not: the fit can gain nothing there, and loses by any shift.
     anchors = len(router.references)
     features = with_bias(np.vstack([router.references, *(sample.reading.meaning for sample in taught)]))
@@ -82,10 +82,10 @@ def learn(router: Router, taught: Sequence[Sample]) -> Lessons:
         targets = [0.5] * anchors + [name in sample.workers for sample in taught]
         offsets = [0.0] * anchors + [sample.logits[name] for sample in taught]
         shifts[name] = fit(features, targets, _RIDGE, weights, offsets).round(4).tolist()
-    return Lessons(network=router.network, through=max(sample.seq for sample in taught), shifts=shifts)
+    return Corrections(network=router.network, through=max(sample.seq for sample in taught), shifts=shifts)
 
 
-def contest(router: Router, taught: Sequence[Sample]) -> Contest:
+def contest(router: Router, taught: Sequence[Sample]) -> Comparison:
     """Each ticket labelled since the last training is judged by lessons fitted without it."""
     fresh = [sample for sample in taught if sample.seq > router.lessons.through]
     old_right, new_right = sum(sample.is_routed_rightly(router.lessons) for sample in fresh), 0
@@ -94,4 +94,4 @@ def contest(router: Router, taught: Sequence[Sample]) -> Contest:
         seqs = {sample.seq for sample in held_out}
         lessons = learn(router, [sample for sample in taught if sample.seq not in seqs])
         new_right += sum(sample.is_routed_rightly(lessons) for sample in held_out)
-    return Contest(len(fresh), old_right, new_right)
+    return Comparison(len(fresh), old_right, new_right)

@@ -25,7 +25,7 @@ def with_bias(meanings: Floats) -> Doubles:
     return np.hstack([meanings, np.ones((len(meanings), 1))])
 
 
-class Lessons(Model):
+class Corrections(Model):
     network: str = ""
     """Identifies the shipped weights that these shifts correct."""
     through: int = 0

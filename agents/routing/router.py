@@ -11,7 +11,7 @@ from agents.routing import lessons
 from agents.routing.calibration import BUILT_IN, Calibration
 from agents.routing.examples import Examples
 from agents.routing.gate import Gate, asks_for_person, is_foreign
-from agents.routing.lessons import NOVEL, Lessons
+from agents.routing.lessons import NOVEL, Corrections
 from agents.routing.logistic import Doubles, sigmoid
 from agents.routing.models import Routing
 from agents.routing.reader import MODEL, Reading, read
@@ -35,7 +35,7 @@ class Router:
         self._gate = Gate(settings, self._calibration)
         self.references = np.load(MODEL / "references.npy").astype(np.float32)
         self.network = hashlib.sha256(self.references).hexdigest()[:16]
-        self.lessons = Lessons()
+        self.lessons = Corrections()
         self._lessons_stamp: str | None = None
         self._texts: dict[str, list[str]] = {name: [] for name in BUILT_IN}
         self._examples = Examples({}, self.references)
@@ -47,10 +47,10 @@ class Router:
             self._examples = Examples({name: list(map(read, own)) for name, own in texts.items()}, self.references)
             self._texts = texts
         if self._home and (stamp := stamps(self._home, lessons.FILE).get(lessons.FILE)) != self._lessons_stamp:
-            learnt = Lessons.load(self._home)
+            learnt = Corrections.load(self._home)
             if learnt.shifts and learnt.network != self.network:
                 log.warning("What `desk train` learnt was for an earlier router, and is not used; train again.")
-                learnt = Lessons()
+                learnt = Corrections()
             self.lessons, self._lessons_stamp = learnt, stamp
 
     def route(self, text: str) -> Routing:

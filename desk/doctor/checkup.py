@@ -7,7 +7,7 @@ from functools import partial
 
 from agents.tools.connectors.registry import Connectors
 from desk.doctor import record, resources
-from desk.doctor.findings import Finding, Note, State, examine
+from desk.doctor.findings import Diagnosis, Note, State, examine
 from desk.doctor.help_centre import help_centre
 from desk.home import Home
 from desk.service.rules import load as load_rules
@@ -18,7 +18,7 @@ from tickets.util.errors import DeskError
 from tickets.util.text import count
 
 
-def checkup(home: Home) -> Iterator[Finding]:
+def checkup(home: Home) -> Iterator[Diagnosis]:
     """A check is left out when what it needs has failed already."""
     if not home.exists():
         home.open()  # Raises, with the advice that every command gives.
@@ -46,7 +46,7 @@ def _settings(home: Home) -> str:
     return f"{home.settings_file}, for {address}."
 
 
-def _resources(home: Home) -> Iterator[Finding]:
+def _resources(home: Home) -> Iterator[Diagnosis]:
     yield (workers := examine("workers", partial(resources.workers, home)))
     yield (records := examine("records", partial(resources.records, home)))
     if State.FAULT not in (workers.state, records.state):
@@ -57,11 +57,11 @@ def _resources(home: Home) -> Iterator[Finding]:
     yield examine("search model", partial(resources.search_model, home))
 
 
-def _outside(home: Home) -> Iterator[Finding]:
+def _outside(home: Home) -> Iterator[Diagnosis]:
     config, connectors = home.config, Connectors(home.path, home.config)
     yield from _mail(home)
     if config.engine.kind == "local":
-        yield Finding("engine", State.OK, "local, which calls no model.")
+        yield Diagnosis("engine", State.OK, "local, which calls no model.")
     else:
         yield _with_secrets(home, "engine", [*filter(None, [config.engine.key_variable])], partial(_model, home))
     if config.stripe.api_key_env:
@@ -71,17 +71,17 @@ def _outside(home: Home) -> Iterator[Finding]:
         yield _with_secrets(home, f"mcp.{name}", secrets, partial(connectors.server_health, name))
 
 
-def _with_secrets(home: Home, name: str, variables: list[str], check: Callable[[], str]) -> Finding:
+def _with_secrets(home: Home, name: str, variables: list[str], check: Callable[[], str]) -> Diagnosis:
     if missing := [variable for variable in variables if not os.environ.get(variable)]:
         return _without_secret(home, name, f"Not checked, as {missing[0]} is not set here.")
     return examine(name, check)
 
 
-def _without_secret(home: Home, name: str, detail: str) -> Finding:
+def _without_secret(home: Home, name: str, detail: str) -> Diagnosis:
     """Only the service needs secrets. If none runs, though, the next may well be started from this shell."""
     if record.is_served(home.path / "locks"):
-        return Finding(name, State.NOTE, f"{detail} The running service may have it.")
-    return Finding(name, State.FAULT, f"{detail} Set it where `desk` or `desk run` starts.")
+        return Diagnosis(name, State.NOTE, f"{detail} The running service may have it.")
+    return Diagnosis(name, State.FAULT, f"{detail} Set it where `desk` or `desk run` starts.")
 
 
 def _model(home: Home) -> str:
@@ -91,7 +91,7 @@ def _model(home: Home) -> str:
     return asyncio.run(probe(home.config.engine))
 
 
-def _mail(home: Home) -> Iterator[Finding]:
+def _mail(home: Home) -> Iterator[Diagnosis]:
     states = {"ok": State.OK, "off": State.NOTE, "failed": State.FAULT}
     config = home.config
     for inbox in config.desk.inboxes:
@@ -100,4 +100,4 @@ def _mail(home: Home) -> Iterator[Finding]:
             if found.state == "unchecked":
                 yield _without_secret(home, name, found.detail)
             else:
-                yield Finding(name, states[found.state], found.detail)
+                yield Diagnosis(name, states[found.state], found.detail)

@@ -15,7 +15,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     check: str
     state: State
     detail: str
@@ -25,14 +25,14 @@ class Note(str):
     """A check returns a sentence when all is well, a Note when there is more to know, and raises on a fault."""
 
 
-def examine(name: str, check: Callable[[], str]) -> Finding:
+def examine(name: str, check: Callable[[], str]) -> Diagnosis:
     """Whatever goes wrong is this check's fault alone, so that the others still run."""
     try:
         detail = check()
     except DeskError as error:
-        return Finding(name, State.FAULT, str(error))
+        return Diagnosis(name, State.FAULT, str(error))
     except OSError as error:
-        return Finding(name, State.FAULT, f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        return Diagnosis(name, State.FAULT, f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     except Exception as error:
-        return Finding(name, State.FAULT, f"The check broke off with {type(error).__name__}: {error}")
-    return Finding(name, State.NOTE if isinstance(detail, Note) else State.OK, detail)
+        return Diagnosis(name, State.FAULT, f"The check broke off with {type(error).__name__}: {error}")
+    return Diagnosis(name, State.NOTE if isinstance(detail, Note) else State.OK, detail)

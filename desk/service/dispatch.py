@@ -5,7 +5,7 @@ import asyncio
 from agents.actions.executor import Executor
 from desk import approving
 from desk.home import Home
-from desk.service.sending import Delivery, Outcome, Sender
+from desk.service.sending import Delivery, Sender, SendResult
 from desk.views import ticket_json
 from tickets.models import ActionState, Approval, ApprovalState
 from tickets.operations import acting
@@ -33,7 +33,7 @@ async def dispatch(home: Home, store: Store, approval: Approval) -> list[str]:
             raise DeskError(ending.sentence)
         own = [begun for begun in store.actions.of_ticket(approval.ticket_id) if begun.approval_id == approval.id]
         lines = [ticket_json.action_line(begun.action, begun) for begun in own]
-        if delivery.outcome in (Outcome.MAILED, Outcome.SAVED):
+        if delivery.outcome in (SendResult.MAILED, SendResult.SAVED):
             return [*lines, delivery.detail]
         return [*lines, ending.sentence if ending else _why_waiting(store, approval, delivery)]
 
@@ -56,7 +56,7 @@ def _why_waiting(store: Store, approval: Approval, delivery: Delivery) -> str:
             if begun and begun.state is ActionState.TASK:
                 return f"The reply waits. Do the task, then run `desk task {begun.id} --done`."
         return "The reply waits until the action is confirmed; `desk run` sees to that."
-    if delivery.outcome is Outcome.SKIPPED:
+    if delivery.outcome is SendResult.SKIPPED:
         return "Approved, and left for the service (`desk run`) to send."
     return delivery.detail
 

@@ -29,7 +29,7 @@ _LOOK_FIRST = "It may have left: look in the server's log or Sent folder before 
 _STOPPED = f"The desk stopped while it was sending the reply. {_LOOK_FIRST}"
 
 
-class Outcome(Enum):
+class SendResult(Enum):
     MAILED = auto()
     SAVED = auto()
     LEFT = auto()
@@ -41,15 +41,15 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Delivery:
-    outcome: Outcome
+    outcome: SendResult
     detail: str
 
     @property
     def failed(self) -> bool:
-        return self.outcome is Outcome.FAILED
+        return self.outcome is SendResult.FAILED
 
 
-_SKIPPED = Delivery(Outcome.SKIPPED, "The reply was not sent from here: it was undone, or is waiting, or has gone.")
+_SKIPPED = Delivery(SendResult.SKIPPED, "The reply was not sent from here: it was undone, or is waiting, or has gone.")
 
 
 class Sender:
@@ -76,7 +76,7 @@ class Sender:
                 break
             dealt_with += 1
             outcome = (await self.deliver(approval.id, last_resort=True)).outcome
-            if outcome is not Outcome.SKIPPED:
+            if outcome is not SendResult.SKIPPED:
                 log.info("Ticket %d: reply %s", approval.ticket_id, outcome.name.lower())
         return dealt_with
 
@@ -88,7 +88,7 @@ class Sender:
     async def deliver(self, approval_id: int, *, last_resort: bool = False) -> Delivery:
         """The service is the `last_resort`: it has nobody to leave a reply to, so a missing secret is a failure."""
         if refusal := delivery.refuse_if_inbox_is_gone(self._store, self._home.config.desk, approval_id):
-            return Delivery(Outcome.FAILED, refusal)
+            return Delivery(SendResult.FAILED, refusal)
         if not self._settings.host:
             outgoing = self._start(approval_id)
             return self._put_in_outbox(outgoing) if outgoing else _SKIPPED
@@ -96,7 +96,7 @@ class Sender:
             secret = await asyncio.to_thread(access.secret, self._settings, self._home.path)
         except access.NoSecret as missing:
             if not last_resort:
-                return Delivery(Outcome.LEFT, f"Approved, and left for the service (`desk run`) to mail. {missing}")
+                return Delivery(SendResult.LEFT, f"Approved, and left for the service (`desk run`) to mail. {missing}")
             outgoing = self._start(approval_id)
             if outgoing is None:
                 return _SKIPPED
@@ -147,7 +147,7 @@ class Sender:
                 survivor = self._store.tickets.survivor(approval.ticket_id)
                 triage.add_note(self._store, survivor.id, actors.DESK, " ".join(refused))
             self._show_fault("")
-        return Delivery(Outcome.MAILED, " ".join([f"Mailed to {', '.join(outgoing.mail.to)}.", *refused]))
+        return Delivery(SendResult.MAILED, " ".join([f"Mailed to {', '.join(outgoing.mail.to)}.", *refused]))
 
     def _hold(self, approval: Approval, error: smtp.AccountRefused) -> Delivery:
         """Keeps the reply approved: nothing is wrong with it, and it leaves once the account works again."""
@@ -157,7 +157,7 @@ class Sender:
         with self._store.transaction():
             self._show_fault(f"No mail is going out, and approved replies are held. {error}")
             delivery.postpone(self._store, approval, self._held_until, str(error))
-        return Delivery(Outcome.POSTPONED, f"Not mailed yet. {error} The service (`desk run`) will try again.")
+        return Delivery(SendResult.POSTPONED, f"Not mailed yet. {error} The service (`desk run`) will try again.")
 
     def _not_sent(self, approval: Approval, error: smtp.NotSent) -> Delivery:
         self._show_fault(f"No mail is going out. {error}" if error.is_the_servers else "")
@@ -167,11 +167,11 @@ class Sender:
             return self._fail(approval, Reason.DELIVERY_FAILED, f"{error} That was try {approval.attempts}, the last.")
         until = clock.now() + timedelta(minutes=RETRY_MINUTES[approval.attempts - 1])
         delivery.postpone(self._store, approval, until, str(error))
-        return Delivery(Outcome.POSTPONED, f"Not mailed yet. {error} The service (`desk run`) will try again.")
+        return Delivery(SendResult.POSTPONED, f"Not mailed yet. {error} The service (`desk run`) will try again.")
 
     def _fail(self, approval: Approval, reason: Reason, detail: str) -> Delivery:
         delivery.fail(self._store, approval, reason, detail)
-        return Delivery(Outcome.FAILED, detail)
+        return Delivery(SendResult.FAILED, detail)
 
     def _show_fault(self, fault: str) -> None:
         inbox_banners.show(self._store, self._inbox, NOTICE, fault)
@@ -198,4 +198,4 @@ class Sender:
             return self._fail(outgoing.approval, Reason.DELIVERY_FAILED, detail)
         delivery.finish(self._store, self._home.config.desk, outgoing, "outbox")
         path = outbox.path(self._home.outbox, outgoing.approval)
-        return Delivery(Outcome.SAVED, f"Not mailed, as no SMTP server is set: the reply is in {path}.")
+        return Delivery(SendResult.SAVED, f"Not mailed, as no SMTP server is set: the reply is in {path}.")

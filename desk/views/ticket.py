@@ -19,6 +19,7 @@ from tickets.models import (
     Direction,
     Escalation,
     Evidence,
+    EvidenceKind,
     Message,
     StoredAction,
     StoredDraft,
@@ -74,7 +75,7 @@ class TicketDetails:
     def nearest_passages(self) -> list[Evidence]:
         """What the search found and no answer uses."""
         cited = {name for item in self.casework.checklist for name in item.evidence}
-        return [item for item in self.casework.evidence if item.kind == "article" and item.id not in cited]
+        return [item for item in self.casework.evidence if item.kind is EvidenceKind.ARTICLE and item.id not in cited]
 
     @property
     def is_anothers_draft(self) -> bool:

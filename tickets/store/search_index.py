@@ -43,6 +43,9 @@ class Row(NamedTuple):
     vectors: bytes
 
 
+_SAVE = f"INSERT OR REPLACE INTO articles ({', '.join(Row._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+
+
 class SearchIndex:
     """Each call has a connection of its own, so any thread may make it."""
 
@@ -64,7 +67,7 @@ class SearchIndex:
 
     def save(self, rows: Iterable[Row], gone: Iterable[str] = ()) -> None:
         with explained(self._path), self._open() as db, db.conn:
-            db.conn.executemany("INSERT OR REPLACE INTO articles VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            db.conn.executemany(_SAVE, rows)
             db.conn.executemany("DELETE FROM articles WHERE source = ?", [(source,) for source in gone])
 
     def _rows(self, version: int) -> list[Row]:

@@ -19,7 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 from agents.settings.actions import McpSettings
 from agents.tools import Query
 from agents.tools.connectors import mcp_sign_in
-from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
+from agents.tools.connectors.protocol import ActionResult, secret, sentence, without_secrets
 from agents.workers.actions import McpName
 from tickets.models import Action, ActionState, ConnectorKind, Evidence, EvidenceKind
 from tickets.util import files
@@ -110,7 +110,7 @@ class McpServer:
                 raise DeskError(f"{self._title} has no tool called {name}; it has {', '.join(served) or 'none'}.")
         return {tool.name: tool for tool in (McpTool(self, served[name]) for name in self.settings.tools)}
 
-    def call(self, tool: str, arguments: Json) -> Outcome:
+    def call(self, tool: str, arguments: Json) -> ActionResult:
         """Once the request is out, anything but the server's own answer leaves the outcome unknown."""
         state, answer = ActionState.FAILED, None
 
@@ -124,12 +124,14 @@ class McpServer:
             asyncio.run(exchange())
         except Exception as error:
             if answer is None:
-                return Outcome(state, self._explain(error))
+                return ActionResult(state, self._explain(error))
         assert answer is not None
         text = "\n".join(map(_text, answer.content))
         if answer.structured_content and not any(map(_has_text, answer.content)):
             text = f"{json.dumps(answer.structured_content, ensure_ascii=False)}\n{text}".strip()
-        return Outcome(ActionState.FAILED if answer.is_error else ActionState.DONE, self._clean(text)[:_LONGEST_RESULT])
+        return ActionResult(
+            ActionState.FAILED if answer.is_error else ActionState.DONE, self._clean(text)[:_LONGEST_RESULT]
+        )
 
 
 def _has_text(block: types.ContentBlock) -> bool:
@@ -223,9 +225,11 @@ class McpTool:
         """The desk does not know which facts such an action rests on."""
         return None
 
-    def run(self, action: Action, key: str) -> Outcome:
+    def run(self, action: Action, key: str) -> ActionResult:
         outcome = self._server.call(self._served.name, json.loads(action.target))
-        return Outcome(outcome.state, sentence(outcome.note or f"{self._server.name} says that it is {outcome.state}"))
+        return ActionResult(
+            outcome.state, sentence(outcome.note or f"{self._server.name} says that it is {outcome.state}")
+        )
 
-    def find(self, action: Action, key: str) -> Outcome | None:
-        return Outcome(ActionState.UNKNOWN, f"The desk stopped while it was calling {self._server.name}.")
+    def find(self, action: Action, key: str) -> ActionResult | None:
+        return ActionResult(ActionState.UNKNOWN, f"The desk stopped while it was calling {self._server.name}.")

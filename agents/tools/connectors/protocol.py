@@ -11,7 +11,7 @@ from tickets.util.text import one_line
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ActionResult:
     state: ActionState
     """`started` means that no clear answer came, so the action may or may not have happened."""
     note: str
@@ -24,9 +24,9 @@ class Connector(Protocol):
         """The target as it is now, if this customer has it. Raises DeskError when that cannot be learnt."""
         ...
 
-    def run(self, action: Action, key: str) -> Outcome: ...
+    def run(self, action: Action, key: str) -> ActionResult: ...
 
-    def find(self, action: Action, key: str) -> Outcome | None:
+    def find(self, action: Action, key: str) -> ActionResult | None:
         """What became of an earlier `run`. None only if it left no trace, and running it again is safe."""
         ...
 

@@ -9,7 +9,7 @@ import stripe
 from agents.settings.actions import StripeSettings
 from agents.tools import Query
 from agents.tools.connectors import stripe_evidence
-from agents.tools.connectors.protocol import Outcome, secret, sentence, without_secrets
+from agents.tools.connectors.protocol import ActionResult, secret, sentence, without_secrets
 from agents.tools.connectors.stripe_evidence import Json
 from agents.workers.actions import REFUND
 from tickets.models import Action, ActionState, Evidence
@@ -150,7 +150,7 @@ class StripeAccount:
             return _has_address(charge["customer"], address)
         return bool(self._guest_sessions(address, payment_intent=charge["payment_intent"]))
 
-    def run(self, action: Action, key: str) -> Outcome:
+    def run(self, action: Action, key: str) -> ActionResult:
         try:
             if action.money:
                 refund: Any = {"charge": action.target, "amount": action.money.minor, "metadata": {_MARK: key}}
@@ -158,10 +158,10 @@ class StripeAccount:
             self._api.subscriptions.update(action.target, {"cancel_at_period_end": True}, {"idempotency_key": key})
         except stripe.StripeError as error:
             state = ActionState.FAILED if error.http_status in _TURNED_DOWN else ActionState.STARTED
-            return Outcome(state, self._explain(error))
+            return ActionResult(state, self._explain(error))
         return _ending(action)
 
-    def find(self, action: Action, key: str) -> Outcome | None:
+    def find(self, action: Action, key: str) -> ActionResult | None:
         """Stripe forgets an idempotency key after a day, but not the mark on the refund."""
         with self._reading():
             if action.kind != REFUND:
@@ -177,11 +177,11 @@ def _has_address(person: Json | None, address: str) -> bool:
     return ((person or {}).get("email") or "").lower() == address.lower()
 
 
-def _refund_outcome(refund: Json) -> Outcome:
+def _refund_outcome(refund: Json) -> ActionResult:
     why = f" ({refund['failure_reason']})" if refund.get("failure_reason") else ""
     state = _REFUND_STATES.get(refund["status"], ActionState.PENDING)
-    return Outcome(state, f"Stripe refund {refund['id']}: {refund['status']}{why}.")
+    return ActionResult(state, f"Stripe refund {refund['id']}: {refund['status']}{why}.")
 
 
-def _ending(action: Action) -> Outcome:
-    return Outcome(ActionState.DONE, f"Stripe subscription {action.target} will not renew.")
+def _ending(action: Action) -> ActionResult:
+    return ActionResult(ActionState.DONE, f"Stripe subscription {action.target} will not renew.")

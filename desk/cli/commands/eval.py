@@ -14,7 +14,7 @@ from tickets.util.errors import DeskError
 from tickets.util.text import count
 
 if TYPE_CHECKING:
-    from agents.evaluation.trial import Outcome, Trial
+    from agents.evaluation.trial import Trial, TrialResult
 
 
 @click.command("eval")
@@ -86,7 +86,7 @@ def _compare(home: Home, limit: int, as_json: bool) -> None:
     _refuse_faults(outcomes)
 
 
-def _run(home: Home, trials: Sequence["Trial"]) -> list["Outcome"]:
+def _run(home: Home, trials: Sequence["Trial"]) -> list["TrialResult"]:
     from agents.case.resources import Resources
     from agents.evaluation import trial
     from tickets.util.progress import progress
@@ -112,7 +112,7 @@ def _tell(line: str) -> None:
         say(line, err=True)
 
 
-def _refuse_faults(outcomes: Sequence["Outcome"]) -> None:
+def _refuse_faults(outcomes: Sequence["TrialResult"]) -> None:
     from agents.evaluation.trial import FAULTS
 
     if broken := [outcome for outcome in outcomes if outcome.escalate in FAULTS]:

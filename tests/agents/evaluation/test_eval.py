@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from agents.evaluation.labels import Labelled, read_labelled
 from agents.evaluation.scoring import Result, score
-from agents.evaluation.trial import Outcome
+from agents.evaluation.trial import TrialResult
 from agents.settings.supervisor import SupervisorSettings
 from desk.cli import desk as cli
 from tests.support.messages_api import MessagesApi, error
@@ -31,7 +31,7 @@ def run(desk, *arguments):
 
 def result(label, workers, confidence, escalate=None):
     stop = escalate and Escalation(reason=escalate, detail="")
-    outcome = Outcome.of(workers, confidence, None, stop, alone=False)
+    outcome = TrialResult.of(workers, confidence, None, stop, alone=False)
     return Result(Labelled.model_validate({"id": "t", "body": "b"} | label), outcome)
 
 

@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from desk.service.fetching import Fetcher
-from desk.service.sending import Outcome, Sender
+from desk.service.sending import Sender, SendResult
 from tests.support import mail as servers
 from tests.support.authority import authority
 from tickets.mail.transport import access, oauth
@@ -123,7 +123,7 @@ async def test_a_revoked_token_raises_banners_and_holds_the_reply(desk, connect,
     sign_in(desk, fake)
     desk.store.db.execute("UPDATE approvals SET release_at = 0")
     desk.store.db.conn.commit()
-    assert (await Sender(desk.home, desk.store, "test").deliver(approval.id)).outcome is Outcome.MAILED
+    assert (await Sender(desk.home, desk.store, "test").deliver(approval.id)).outcome is SendResult.MAILED
     assert len(smtp.received) == 1
 
 
@@ -132,7 +132,7 @@ async def test_another_user_leaves_the_reply_to_the_service(desk, connect, fake,
     approval = review.approve(desk.store, desk.drafted(), "kim")
     monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
     delivery = await Sender(desk.home, desk.store, "test").deliver(approval.id)
-    assert delivery.outcome is Outcome.LEFT
+    assert delivery.outcome is SendResult.LEFT
     assert "who ran `desk login`" in delivery.detail
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pytest
 
@@ -67,3 +68,18 @@ def test_a_customer_can_still_be_erased(old):
     erase(desk.store, desk.home.outbox, "ed@example.net", "sam")
     assert audit.files_holding(desk.home.path, "xylophone", "ylophone", "ed@example.net") == set()
     assert verify(desk.store).damage == []
+
+
+def test_the_first_releases_sample_desk_opens_whole_and_goes_on_working(tmp_path):
+    shutil.unpack_archive(FIXTURES / "0.1-sample.tar.gz", tmp_path)
+    then, home = json.loads((tmp_path / "expected.json").read_text()), Home(tmp_path / "home")
+    with home.open() as store:
+        desk = Desk(home, store)
+        for number in list(then["tickets"])[:5]:
+            assert without_new_keys(desk.json("show", number), then["tickets"][number]) == then["tickets"][number]
+        for command in (["task", 1, "--done"], ["approve", 5], ["run", "--once"]):
+            assert desk.cli(*command).returncode == 0
+        assert len(desk.outbox()) == 2
+        assert verify(store, bytes.fromhex(then["head"])).damage == []
+    shutil.copyfile(tmp_path / "every-setting.toml", home.settings_file)
+    assert Home(home.path).config.desk.address

@@ -11,7 +11,7 @@ from datetime import timedelta
 import pytest
 
 from desk.service import sending
-from desk.service.sending import RETRY_MINUTES, Outcome, Sender
+from desk.service.sending import RETRY_MINUTES, Sender, SendResult
 from tests.support.desk import eml
 from tests.support.mail import SECRET, free_port, smtp_server, toml_table
 from tickets.mail.reading.parse import parse
@@ -56,8 +56,8 @@ async def test_a_reply_is_mailed_once_in_its_thread_with_its_copies(desk, server
     text = "Grüße.\n.\n.A line that starts with a dot."
     approval = approved(desk, text=text, Cc="Ben <ben@example.org>", Message_ID="<first@example.org>")
 
-    assert (await deliver(desk, approval)).outcome is Outcome.MAILED
-    assert (await deliver(desk, approval)).outcome is Outcome.SKIPPED
+    assert (await deliver(desk, approval)).outcome is SendResult.MAILED
+    assert (await deliver(desk, approval)).outcome is SendResult.SKIPPED
     [envelope] = server.received
     assert (envelope.mail_from, envelope.rcpt_tos) == ("support@example.com", ["ana@example.org", "ben@example.org"])
     sent = email.message_from_bytes(envelope.content, policy=email.policy.default)
@@ -87,7 +87,7 @@ async def test_each_way_of_connecting(desk, tmp_path, monkeypatch, options, chan
 async def test_nothing_goes_to_a_server_that_cannot_be_trusted(desk, server):
     desk.configure(server.settings(ca_file=""))
 
-    assert (await deliver(desk, approved(desk))).outcome is Outcome.POSTPONED
+    assert (await deliver(desk, approved(desk))).outcome is SendResult.POSTPONED
     assert "certificate that cannot be trusted" in faults(desk)
     assert server.received == []
 
@@ -102,7 +102,7 @@ async def test_a_server_without_starttls_never_sees_the_secret(desk, tmp_path, m
 
 async def test_a_temporary_failure_is_tried_again_later(desk, server, monkeypatch):
     server.refusals["ana@example.org"] = "451 4.7.1 Greylisted"
-    assert (await deliver(desk, approved(desk))).outcome is Outcome.POSTPONED
+    assert (await deliver(desk, approved(desk))).outcome is SendResult.POSTPONED
     server.refusals.clear()
     assert await serve(desk) == 0
     later(monkeypatch, minutes=2)
@@ -143,7 +143,7 @@ async def test_a_refused_copy_is_noted_and_the_customer_gets_the_reply(desk, ser
 async def test_a_refused_login_is_loud_and_keeps_the_secret_out_of_the_database(desk, server, monkeypatch):
     monkeypatch.setenv("MAIL_SECRET", "a-wrong-secret")
 
-    assert (await deliver(desk, approved(desk))).outcome is Outcome.POSTPONED
+    assert (await deliver(desk, approved(desk))).outcome is SendResult.POSTPONED
     assert "refused the login: 535 5.7.8 Wrong password [secret]" in faults(desk)
     assert not any(b"a-wrong-secret" in path.read_bytes() for path in desk.home.path.glob("desk.db*"))
 
@@ -261,7 +261,7 @@ async def test_without_the_secret_the_reply_is_left_for_the_service(desk, server
     approval = approved(desk)
     with monkeypatch.context() as shell:
         shell.delenv("MAIL_SECRET")
-        assert (await deliver(desk, approval)).outcome is Outcome.LEFT
+        assert (await deliver(desk, approval)).outcome is SendResult.LEFT
     await serve(desk)
 
     assert len(server.received) == 1

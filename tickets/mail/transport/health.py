@@ -14,13 +14,13 @@ from tickets.util.errors import DeskError
 
 
 @dataclass(frozen=True)
-class Finding:
+class ServerCheck:
     name: str
     state: Literal["ok", "off", "unchecked", "failed"]
     detail: str
 
 
-def check(incoming: ImapSettings, outgoing: SmtpSettings, desk_folder: Path) -> list[Finding]:
+def check(incoming: ImapSettings, outgoing: SmtpSettings, desk_folder: Path) -> list[ServerCheck]:
     return [
         _check("IMAP", incoming, desk_folder, partial(_try_imap, incoming), "No server is set, so no mail is fetched."),
         _check(
@@ -35,19 +35,19 @@ def check(incoming: ImapSettings, outgoing: SmtpSettings, desk_folder: Path) -> 
 
 def _check(
     name: str, settings: ServerSettings, desk_folder: Path, attempt: Callable[[str], None], when_off: str
-) -> Finding:
+) -> ServerCheck:
     if not settings.host:
-        return Finding(name, "off", when_off)
+        return ServerCheck(name, "off", when_off)
     try:
         try:
             secret = access.secret(settings, desk_folder)
         except access.ServicesSecret as missing:
             attempt("")
-            return Finding(name, "unchecked", f"{settings.host} answers, but the login was not tried. {missing}")
+            return ServerCheck(name, "unchecked", f"{settings.host} answers, but the login was not tried. {missing}")
         attempt(secret)
     except DeskError as error:
-        return Finding(name, "failed", str(error))
-    return Finding(name, "ok", f"{settings.host} " + ("takes the login." if secret else "answers."))
+        return ServerCheck(name, "failed", str(error))
+    return ServerCheck(name, "ok", f"{settings.host} " + ("takes the login." if secret else "answers."))
 
 
 def _try_imap(settings: ImapSettings, secret: str) -> None:
