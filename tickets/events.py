@@ -1,4 +1,4 @@
-"""The journal's events. docs/audit.md describes how they are stored.
+"""The journal's events. docs/reference/audit.md describes how they are stored.
 
 A field is chained for ever, so it may hold only ids, numbers and enum values; the journal refuses anything else.
 Text goes in a `Content` field, which can be erased. The name of a class, in snake case, is its stored `kind`:

@@ -167,7 +167,7 @@ def _copy_help_centre(source: str, knowledge: Path) -> str:
 
 
 def _offer_sign_in(home: Home, say: Say) -> bool:
-    say("\nSigning in needs an OAuth app of your own; docs/setup.md says how to register one.")
+    say("\nSigning in needs an OAuth app of your own; docs/guide/setup.md says how to register one.")
     while click.confirm("Sign in now?"):
         try:
             login.sign_in(home, None, Client(id=""), say)

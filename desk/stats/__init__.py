@@ -1,1 +1,1 @@
-"""The desk's figures, for `desk stats` and the overview screen. docs/stats.md defines each."""
+"""The desk's figures, for `desk stats` and the overview screen. docs/reference/measuring.md defines each."""

@@ -1,4 +1,4 @@
-"""The hash-chained journal and its erasable content. docs/audit.md gives the format."""
+"""The hash-chained journal and its erasable content. docs/reference/audit.md gives the format."""
 
 import hashlib
 import json

@@ -13,7 +13,7 @@ from tickets.util.errors import DeskError
 def command() -> None:
     """Serve the workers, search and replay to an MCP client, over stdio."""
     if find_spec("mcp") is None:
-        raise DeskError("`desk mcp` needs the MCP SDK; install desk again with its mcp extra, as docs/mcp.md shows.")
+        raise DeskError("`desk mcp` needs the MCP SDK; install desk again with its mcp extra (docs/reference/mcp.md).")
     import asyncio
 
     from desk.mcp.server import serve

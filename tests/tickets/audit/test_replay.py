@@ -128,7 +128,7 @@ def test_an_erased_case_keeps_its_decisions(desk, tmp_path):
 
 
 def test_the_manuals_check_accepts_a_case_file_and_rejects_an_altered_one(desk, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[3] / "docs" / "audit.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/audit.md").read_text()
     (check,) = re.findall(r"```python\n(.*?)```", manual, re.S)
     audit.refunded(desk)
     monkeypatch.chdir(tmp_path)

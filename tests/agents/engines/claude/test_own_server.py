@@ -1,4 +1,4 @@
-"""The protocol and the guards against a real model, whose quality is not judged. docs/claude.md says how to run it."""
+"""The protocol and the guards against a real model, whose quality is not judged. See docs/contributing.md."""
 
 import os
 from contextlib import aclosing
