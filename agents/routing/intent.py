@@ -48,3 +48,8 @@ def wishes(text: str) -> list[str]:
     reading = read(text)
     logits = zip(reading.sentences, reading.by_sentence["do"], reading.by_sentence["ask"], strict=True)
     return [sentence for sentence, orders, asks in logits if max(orders, asks) > 0]
+
+
+def is_only_detail(part: str, mail: str) -> bool:
+    """Whether this part of a mail asks for nothing itself, in a mail that never plainly turns to another matter."""
+    return not wishes(part) and bool(read(mail).by_sentence["new"].max() <= 0)

@@ -10,7 +10,7 @@ from agents.case.resources import Resources
 from agents.engines.local.asks import topics
 from agents.language.embeddings import likeness
 from agents.language.english import gist, specifics
-from agents.routing.intent import is_vague
+from agents.routing.intent import is_only_detail, is_vague
 from agents.settings import AgentsConfig
 from agents.tools.procedures.procedure import WARNING
 from tickets.mail.conversation import own_words
@@ -87,8 +87,14 @@ class Answerer:
         if not found or not await asyncio.to_thread(self._is_one_of_several):
             return None
         source = await self._look_up(self.case.request, self.assignment.rejected)
-        nearest = next((each.source for each in found if each.kind == EvidenceKind.ARTICLE), None)
-        return source if source and source.kind == EvidenceKind.ARTICLE and source.source == nearest else None
+        if source is None or source.kind != EvidenceKind.ARTICLE:
+            return None
+        if source.source == next((each.source for each in found if each.kind == EvidenceKind.ARTICLE), None):
+            return source
+        if len(self.assignment.asks) > 1 and await asyncio.to_thread(is_only_detail, ask.quote, self.case.request):
+            self.case.warnings.add(About.TEXT, f"Check that the reply also covers this: “{ask.summary}”")
+            return source
+        return None
 
     def _says_nothing_new(self) -> bool:
         said = [m.text for m in self.case.conversation if m.direction is not Direction.NOTE]

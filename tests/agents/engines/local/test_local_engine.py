@@ -308,3 +308,8 @@ async def test_a_partial_draft_keeps_its_warning_about_the_amount(shop):
 
     assert (ticket.status, len(shop.draft().actions)) == ("escalated", 1)
     assert "The mail names $11, but this pays 64.00: check the amount." in shop.draft().warnings
+
+
+async def test_a_detail_that_was_cut_off_as_an_ask_does_not_cost_the_draft(stocked):
+    ticket = await handled(stocked, "How do I export my clients to Excel? We have maybe 8,000 of them by now.")
+    assert (ticket.status, stocked.draft().sources) == ("review", ["export.md"])
