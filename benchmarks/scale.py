@@ -1,6 +1,6 @@
 """Times the screen and `desk list` on a desk of a million tickets, beside one of a thousand.
 
-python -m benchmarks.scale [FOLDER]; the desks are kept in FOLDER for the next run, if one is given.
+python -m benchmarks.scale [TICKETS [FOLDER]]; the desks are kept in FOLDER for the next run, if one is given.
 
 Each desk's past goes through the real import, and both have the same 300 drafts in review. Every ticket's text starts
 with a word of its own, which the screen shows only when that ticket is open.
@@ -27,7 +27,6 @@ from tickets.models import Arrival, Draft, Mail, Ticket
 from tickets.operations import intake, triage, work
 from tickets.store import Store, search
 
-SIZES = (1_000, 1_000_000)
 IN_REVIEW = 300
 LONG_THREAD = 500
 REPEATS = 7
@@ -188,12 +187,13 @@ def _summary(values: list[float]) -> tuple[float, float]:
     return statistics.median(values), sorted(values)[round(0.95 * (len(values) - 1))]
 
 
-def main(folder: Path) -> None:
+def main(largest: int, folder: Path) -> None:
+    sizes = (1_000, largest)
     results = []
-    for home in [build(folder, size) for size in SIZES]:
+    for home in [build(folder, size) for size in sizes]:
         with service(home):
             results.append(screen(home) | listing(home) | while_working(home))
-    print(f"{'Milliseconds: median (p95)':<28}{SIZES[0]:>16,}{SIZES[1]:>16,}   ratio")
+    print(f"{'Milliseconds: median (p95)':<28}{sizes[0]:>16,}{sizes[1]:>16,}   ratio")
     for name in results[0]:
         small, large = (_summary(times[name]) for times in results)
         cells = "".join(f"{f'{median:.0f} ({p95:.0f})':>16}" for median, p95 in (small, large))
@@ -202,4 +202,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch))
+        main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000, Path(sys.argv[2] if sys.argv[2:] else scratch))
