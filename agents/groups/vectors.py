@@ -33,7 +33,7 @@ class _Thresholds(NamedTuple):
 
 
 # Words agree less than meanings do.
-_THRESHOLDS = {MODEL_SIZE: _Thresholds(0.3, 0.25, 0.6), WORDS_SIZE: _Thresholds(0.15, 0.4, 0.3)}
+_THRESHOLDS = {MODEL_SIZE: _Thresholds(0.32, 0.25, 0.6), WORDS_SIZE: _Thresholds(0.15, 0.4, 0.3)}
 
 
 def opening(mail: Mail) -> str:

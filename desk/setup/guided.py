@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -149,7 +150,8 @@ def _copy_help_centre(source: str, knowledge: Path) -> str:
     from agents.tools.help_centre.copying import copies
 
     folder = Path(source).expanduser()
-    if "://" in source or not (folder.is_dir() or source.startswith(("/", ".", "~"))):
+    is_host = re.fullmatch(r"[\w-]+(\.[\w-]+)+(:\d+)?(/\S*)?", source) and not folder.is_dir()
+    if "://" in source or is_host:
         copied = copies.add(knowledge, source)
         missed = f" {count(len(copied.failures), 'page')} failed; `desk knowledge sync` tries again."
         return f"Copied {count(copied.changes.added, 'article')}." + (missed if copied.failures else "")

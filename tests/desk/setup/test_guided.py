@@ -36,10 +36,10 @@ def test_wrong_answers_are_asked_again_and_the_servers_are_tried(home, tmp_path,
             *["help", "help@example.com", 'Zoë\'s "Shop"'],
             *["other", "imap://x", *hosts, "wrong", "n"],
             *["other", *hosts, servers.SECRET],
-            *["claude", str(tmp_path / "nowhere"), str(tmp_path / "docs")],
+            *["claude", str(tmp_path / "nowhere"), "help/articles", str(tmp_path / "docs")],
         ).output
     assert said.count("refused the login") == said.count("takes the login") == 2
-    assert "is not a folder with articles" in said
+    assert said.count("is not a folder with articles") == 2
     assert "Set DESK_MAIL_PASSWORD" in said and "Set ANTHROPIC_API_KEY" in said
     config = Home(home.path).config
     assert (config.desk.address, config.desk.name, config.engine.kind) == (
