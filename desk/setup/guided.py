@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -67,7 +67,9 @@ async def snooze(ui: UI, tickets: list[Ticket]) -> None:
     if all(ticket.status is Status.SNOOZED for ticket in tickets):
         await change_each(ui, tickets, triage.wake)
         _move_on(ui, tickets, f"Woke {name_of(tickets)}.")
-    elif typed := await ui.ask(Prompt("Snooze until", placeholder="2h, 3d, tomorrow, tue 9, 2027-01-04")):
+    elif typed := await ui.ask(
+        Prompt(f"Snooze {name_of(tickets)} until", placeholder="2h, 3d, tomorrow, tue 9, 2027-01-04")
+    ):
         until = when.later(typed, clock.now())
         await change_each(ui, tickets, triage.snooze, until)
         _move_on(ui, tickets, f"Snoozed {name_of(tickets)} until {when.local(until, clock.now())}.")
@@ -77,7 +79,7 @@ async def snooze(ui: UI, tickets: list[Ticket]) -> None:
 async def assign(ui: UI, tickets: list[Ticket]) -> None:
     """Assign to yourself or a colleague"""
     advice = style.text("A login, or nothing to unassign.", style.DIM)
-    login = await ui.ask(Prompt("Assign to", advice, ui.session.operator))
+    login = await ui.ask(Prompt(f"Assign {name_of(tickets)} to", advice, ui.session.operator))
     if login is not None:
         assignee = login.removeprefix("@") or None
         await change_each(ui, tickets, triage.assign, assignee)
@@ -133,7 +135,7 @@ async def merge(ui: UI, tickets: list[Ticket]) -> None:
         choices = [other for other in choices if other.id != tickets[0].id]
     if not choices:
         raise Refused("This customer has no other ticket to merge into.")
-    index = await ui.ask(Choose("Merge into", [panes.summary(other) for other in choices]))
+    index = await ui.ask(Choose(f"Merge {name_of(tickets)} into", [panes.summary(other) for other in choices]))
     if index is None:
         return
     survivor = choices[index]
