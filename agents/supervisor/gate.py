@@ -12,7 +12,7 @@ from agents.supervisor import policy
 from tickets import events
 from tickets.events import Content, SpamCause
 from tickets.mail.conversation import open_request, own_words, unanswered
-from tickets.models import About, Direction, Message, Reason, Ticket
+from tickets.models import About, Direction, Escalation, Message, Reason, Ticket
 from tickets.store.spam import Standing
 from tickets.util.text import one_line
 
@@ -65,6 +65,13 @@ class Gate:
     def stops(self, ticket: Ticket, conversation: list[Message]) -> bool:
         """Returns whether `admit` would escalate. It blocks, and needs none of the desk's files."""
         return any(map(_alarm, self._route_each(conversation, ticket.cleared_through).values()))
+
+    def sensitive(self, ticket: Ticket, conversation: list[Message]) -> Escalation | None:
+        """Returns the gravest alarm in the mail that still awaits our answer. It blocks."""
+        waiting = {message.id for message in unanswered(conversation)}
+        routings = self._route_each(conversation, max(ticket.cleared_through, min(waiting, default=0) - 1))
+        alarms = [alarm.escalation for routing in routings.values() if routing.sensitive and (alarm := _alarm(routing))]
+        return max(alarms, key=lambda alarm: alarm.severity, default=None)
 
     def _route_each(self, conversation: list[Message], cleared_through: int) -> dict[int, Routing]:
         """Returns the reading of each of the customer's messages that no person has cleared."""

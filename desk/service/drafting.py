@@ -15,7 +15,7 @@ from desk.service.indexing import Indexer
 from desk.service.rules import RuleKeeper
 from tickets.lifecycle import Status
 from tickets.models import Claim, Ticket
-from tickets.operations import banners, work
+from tickets.operations import banners, held_mail, work
 from tickets.store import Store
 from tickets.util.errors import DeskError
 
@@ -43,6 +43,8 @@ class Drafter:
         """None until the workers have loaded."""
         self._gated: dict[int, Ticket] = {}
         """The tickets that passed the gate while the index was being made, as they were then."""
+        self._held_mail_read = 0
+        """The newest message that there was when the gate last read the tickets that stay with a person."""
         self._is_closing = False
         self._next_load = 0.0
         self.fault: DeskError | None = None
@@ -70,6 +72,8 @@ class Drafter:
             return 1
         if self.supervisor is None and time.monotonic() >= self._next_load:
             await self._load()
+        if self.supervisor:
+            await self._gate_held_mail(self.supervisor)
         if self.supervisor and not await self._indexer.catch_up():
             await self._gate_new_tickets(self.supervisor)
             return 1
@@ -99,6 +103,16 @@ class Drafter:
                 claim := work.claim_if_unchanged(self._store, ticket, self._runner, supervisor.engine.name)
             ):
                 await self._handle(supervisor, claim)
+
+    async def _gate_held_mail(self, supervisor: Supervisor) -> None:
+        newest = self._store.messages.next_id() - 1
+        if newest == self._held_mail_read:
+            return
+        for ticket in held_mail.to_read(self._store, self._held_mail_read):
+            conversation = self._store.messages.conversation(ticket.id)
+            if alarm := await asyncio.to_thread(supervisor.gate.sensitive, ticket, conversation):
+                held_mail.raise_alarm(self._store, ticket.id, alarm)
+        self._held_mail_read = newest
 
     def _claim_next(self, engine: str) -> Claim | None:
         """Claims in the transaction that applies the rules, so that no ticket reaches the workers before them."""

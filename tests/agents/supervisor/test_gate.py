@@ -4,7 +4,7 @@ import pytest
 
 from agents.routing.calibration import Calibration
 from tickets.models import Escalation, Reason
-from tickets.operations import review, spam
+from tickets.operations import review, spam, steps
 from tickets.util.errors import Refused
 
 INVOICE = "Where can I download my invoice?"
@@ -140,3 +140,30 @@ async def test_a_sensitive_ticket_that_was_parked_by_hand_comes_back_sensitive(d
     spam.bring_back(desk.store, 1, "lee")
     await desk.run()
     assert desk.ticket().reason is Reason.SENSITIVE
+
+
+@pytest.mark.parametrize("reason", [Reason.TAKEN_OVER, Reason.FOLLOW_UP])
+async def test_sensitive_mail_on_a_ticket_that_stays_with_a_person_rises_in_the_pane(desk, reason):
+    desk.drafted()
+    if reason is Reason.TAKEN_OVER:
+        review.take_over(desk.store, 1, "lee")
+    else:
+        with desk.store.transaction():
+            steps.escalate(
+                desk.store, desk.ticket(), "desk:service", Escalation(reason=reason, detail="We owe a date.")
+            )
+    desk.follow_up(1, "It is the one for March.")
+    await desk.run()
+    assert (desk.ticket().reason, desk.ticket().severity) == (reason, 0)
+    why = desk.escalation().detail
+
+    for later in (TAKEOVER, "Are you there?"):
+        desk.follow_up(1, later)
+        await desk.run()
+        assert (desk.ticket().reason, desk.escalation().quote) == (reason, TAKEOVER)
+        assert desk.escalation().detail == f"It may report a security incident or a vulnerability. {why}"
+        assert desk.ticket().severity >= 2
+    recorded = len(desk.events())
+    await desk.run()
+    assert len(desk.events()) == recorded
+    assert desk.cli("audit", "verify").returncode == 0
