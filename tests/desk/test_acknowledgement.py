@@ -26,9 +26,9 @@ def desk(desk):
     return desk
 
 
-def work_on_all(desk, reason=None):
+def work_on_all(desk, reason=None, **routing):
     while claim := work.claim_next(desk.store, "test", "scripted"):
-        gated = events.Gated(reason is not Reason.SENSITIVE, Content.of({"scores": {}}), Content.of({}))
+        gated = events.Gated(reason is not Reason.SENSITIVE, Content.of({"scores": {}, **routing}), Content.of({}))
         work.append(desk.store, claim, "ai:gate", gated)
         escalation = reason and Escalation(reason=reason, detail="Why.")
         work.hand_in(desk.store, claim, "ai:supervisor", Draft(text="A draft."), escalation)
@@ -56,6 +56,12 @@ async def test_it_goes_once_to_the_sender_alone_and_answers_nothing(desk):
     assert await acknowledge(desk) == 0
     erase.erase(desk.store, desk.home.outbox, "ana@example.org", "kim")
     assert desk.outbox() == []
+
+
+async def test_none_goes_to_mail_that_may_be_sensitive(desk):
+    desk.mail("I cannot carry on like this.")
+    work_on_all(desk, maybe_sensitive={"category": "self_harm", "quote": "I cannot carry on like this.", "chance": 0.2})
+    assert await acknowledge(desk) == 0
 
 
 @pytest.mark.parametrize(

@@ -49,8 +49,14 @@ def is_due(store: Store, ticket: Ticket) -> bool:
         return False
     if store.approvals.latest(ticket.id) or any(message.direction is Direction.OUT for message in conversation):
         return False
-    gated = store.journal.latest(ticket.id, events.Gated.kind)
-    return gated is not None and gated.fields["passed"] and not _had_one_lately(store, ticket.customer)
+    return _passed_the_gate_beyond_doubt(store, ticket.id) and not _had_one_lately(store, ticket.customer)
+
+
+def _passed_the_gate_beyond_doubt(store: Store, ticket_id: int) -> bool:
+    gated = store.journal.latest(ticket_id, events.Gated.kind)
+    if gated is None or not gated.fields["passed"]:
+        return False
+    return "maybe_sensitive" not in store.journal.resolve(gated.fields["routing"])
 
 
 def _had_one_lately(store: Store, customer: str) -> bool:
