@@ -130,6 +130,8 @@ class Assignment:
     asks: list[Ask]
     evidence: dict[int, list[Evidence]]
     """By ask, best first."""
+    planned: list[Ask]
+    """All of the plan's asks, other workers' too."""
     earlier: dict[str, Finding] = field(default_factory=dict)
     """The findings that this task depends on."""
     feedback: list[str] = field(default_factory=list)

@@ -101,6 +101,7 @@ async def _assignment(case: Case, state: WorkState, task: Task) -> Assignment:
         kit=await case.tools.kit(worker),
         asks=asks,
         evidence=evidence,
+        planned=state.plan.asks,
         earlier={name: state.findings[name] for name in task.depends_on if name in state.findings},
         feedback=[*case.guidance.feedback, *state.feedback[worker.name]],
         previous=state.findings.get(worker.name),

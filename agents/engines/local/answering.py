@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from agents.case.case import Assignment, Case
 from agents.case.judgements import Answer, Ask, Finding
 from agents.case.resources import Resources
-from agents.engines.local.asks import topics
 from agents.language.embeddings import likeness
 from agents.language.english import gist, specifics
 from agents.routing.intent import is_only_detail, is_vague
@@ -84,7 +83,8 @@ class Answerer:
             source = await self._look_up(conversation, self.assignment.rejected)
             # A procedure may act, and what the customer asked for earlier has been dealt with.
             return source if source and source.kind == EvidenceKind.ARTICLE else None
-        if not found or not await asyncio.to_thread(self._is_one_of_several):
+        is_one_of_several = self.assignment.previous is not None or len(self.assignment.planned) > 1
+        if not found or not is_one_of_several:
             return None
         source = await self._look_up(self.case.request, self.assignment.rejected)
         if source is None or source.kind != EvidenceKind.ARTICLE:
@@ -101,13 +101,6 @@ class Answerer:
         earlier = "\n".join(text for text in said if text not in self.case.request)
         return len(specifics(gist(self.case.request)) - specifics(earlier)) <= 1
 
-    def _quotes(self) -> list[str]:
-        found = topics(self.resources.procedures, self.case, self.config.supervisor.confident)
-        return [topic.quote for topic in found]
-
-    def _is_one_of_several(self) -> bool:
-        return self.assignment.previous is not None or len(self._quotes()) > 1
-
     async def _unchallenged(self, ask: Ask) -> Evidence | None:
         """A revision turns down all of a draft's sources. If it was plainly about another ask, this keeps its own."""
         guidance = self.case.guidance
@@ -118,9 +111,8 @@ class Answerer:
 
     def _is_about_another(self, ask: Ask, feedback: str) -> bool:
         embed = self.resources.embed
-        nearest = max(likeness(embed, feedback, quote) for quote in self._quotes())
-        is_alone = len(self._quotes()) == 1
-        return not is_alone and nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER
+        nearest = max(likeness(embed, feedback, other.quote) for other in self.assignment.planned)
+        return nearest >= likeness(embed, feedback, ask.quote) + _CLEARLY_NEARER
 
 
 def is_guess(config: AgentsConfig, source: Evidence) -> bool:
