@@ -25,10 +25,12 @@ class LookUp:
         self._may_index = may_index
 
     def search(self, store: Store, words: str, ticket: Ticket | None = None) -> list[Suggestion]:
-        """Returns the best sections, and then the best past replies as they could be said on this ticket."""
+        """Returns the best sections, the best past replies as they could be said on this ticket, then more sections."""
         self._help_centre.refresh(may_index=self._may_index)
-        found = [offers.of_passage(section) for section in self._help_centre.sections(words, _SECTIONS)]
+        sections = [offers.of_passage(section) for section in self._help_centre.sections(words, _SECTIONS)]
+        replies = []
         for message_id in self._history.search(store, words, _REPLIES, ticket.id if ticket else 0):
             if reply := past_reply.read(store, message_id):
-                found.append(offers.of_reply(store, ticket, reply))
-        return found
+                replies.append(offers.of_reply(store, ticket, reply))
+        # The last sections are weak, and would push the replies off a small screen.
+        return sections[: offers.OF_EACH_KIND] + replies + sections[offers.OF_EACH_KIND :]

@@ -3,7 +3,6 @@
 import click
 
 from desk.cli.common import current_home, json_option, say_json, say_tickets
-from desk.views import ticket_json
 from tickets.store import search
 
 
@@ -17,6 +16,8 @@ def command(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     with home.open() as store, store.snapshot():
         tickets = search.find(store, " ".join(query), limit)
         if as_json:
+            from desk.views import ticket_json
+
             say_json([ticket_json.for_operators(store, home.config.desk, each) for each in tickets])
             return
     say_tickets(tickets, "No ticket matches." if query else "There are no tickets yet.")

@@ -200,3 +200,10 @@ async def test_the_gate_does_not_wait_for_the_index(desk, monkeypatch):
         indexed.set()
         await service
     assert desk.ticket(1).status != "new"
+
+
+async def test_a_search_lists_past_replies_before_its_weaker_sections(stocked):
+    history(stocked)
+    await arrives(stocked, W9_AGAIN)
+    kinds = [each["kind"] for each in stocked.json("knowledge", "search", W9_AGAIN)]
+    assert kinds[:5] == ["article", "article", "article", "reply", "article"]
