@@ -421,6 +421,11 @@ class Ticket:
     inbox: str = DEFAULT_INBOX
     """The inbox that the customer wrote to, and that replies leave from."""
 
+    @property
+    def is_sensitive(self) -> bool:
+        """Whether it waits for a person as sensitive, even if it now has another reason too."""
+        return self.severity >= 2
+
 
 @dataclass(frozen=True)
 class Claim:

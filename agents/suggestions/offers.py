@@ -56,6 +56,6 @@ def of_ticket(store: Store, ticket: Ticket) -> list[Suggestion]:
 
 
 def _is_sensitive(store: Store, ticket: Ticket) -> bool:
-    if ticket.reason is Reason.TAKEN_OVER:
+    if ticket.reason is Reason.TAKEN_OVER and not ticket.is_sensitive:
         return ticket.cleared_through < ticket.last_message_id and past_reply.was_sensitive(store, ticket.id)
-    return ticket.reason is Reason.SENSITIVE
+    return ticket.is_sensitive

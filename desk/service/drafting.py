@@ -11,11 +11,12 @@ from agents.engines.choose import make_engine
 from agents.supervisor.loop import Supervisor
 from desk.home import Home
 from desk.service.background import BackgroundLoop
+from desk.service.gating import HeldMailReader
 from desk.service.indexing import Indexer
 from desk.service.rules import RuleKeeper
 from tickets.lifecycle import Status
 from tickets.models import Claim, Ticket
-from tickets.operations import banners, held_mail, work
+from tickets.operations import banners, work
 from tickets.store import Store
 from tickets.util.errors import DeskError
 
@@ -32,6 +33,7 @@ class Drafter:
     _store: Store
     _indexer: Indexer
     _rules: RuleKeeper
+    _held_mail: HeldMailReader
 
     def __init__(self, home: Home, runner: str) -> None:
         self._home = home
@@ -43,8 +45,6 @@ class Drafter:
         """None until the workers have loaded."""
         self._gated: dict[int, Ticket] = {}
         """The tickets that passed the gate while the index was being made, as they were then."""
-        self._held_mail_read = 0
-        """The newest message that there was when the gate last read the tickets that stay with a person."""
         self._is_closing = False
         self._next_load = 0.0
         self.fault: DeskError | None = None
@@ -66,14 +66,14 @@ class Drafter:
     async def _open(self) -> None:
         self._store = self._home.open()
         self._rules = RuleKeeper(self._home, self._store)
+        self._held_mail = HeldMailReader(self._store)
 
     async def _draft_due(self) -> int:
         if self._rules.apply_due():
             return 1
         if self.supervisor is None and time.monotonic() >= self._next_load:
             await self._load()
-        if self.supervisor:
-            await self._gate_held_mail(self.supervisor)
+        has_more_held_mail = self.supervisor is not None and await self._held_mail.read_due(self.supervisor.gate)
         if self.supervisor and not await self._indexer.catch_up():
             await self._gate_new_tickets(self.supervisor)
             return 1
@@ -88,7 +88,7 @@ class Drafter:
             self._working -= done
             for task in done:
                 task.result()
-        return busy
+        return busy + has_more_held_mail
 
     async def _gate_new_tickets(self, supervisor: Supervisor) -> None:
         """Escalates those of the next few new tickets that the gate stops. The others wait for the index."""
@@ -103,16 +103,6 @@ class Drafter:
                 claim := work.claim_if_unchanged(self._store, ticket, self._runner, supervisor.engine.name)
             ):
                 await self._handle(supervisor, claim)
-
-    async def _gate_held_mail(self, supervisor: Supervisor) -> None:
-        newest = self._store.messages.next_id() - 1
-        if newest == self._held_mail_read:
-            return
-        for ticket in held_mail.to_read(self._store, self._held_mail_read):
-            conversation = self._store.messages.conversation(ticket.id)
-            if alarm := await asyncio.to_thread(supervisor.gate.sensitive, ticket, conversation):
-                held_mail.raise_alarm(self._store, ticket.id, alarm)
-        self._held_mail_read = newest
 
     def _claim_next(self, engine: str) -> Claim | None:
         """Claims in the transaction that applies the rules, so that no ticket reaches the workers before them."""

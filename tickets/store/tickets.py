@@ -72,13 +72,10 @@ class Tickets:
         """Oldest first."""
         return self.where("status = ? ORDER BY id LIMIT ?", (status, limit))
 
-    def escalated_with_new_mail(self, reasons: Sequence[Reason], after_message: int, since: datetime) -> list[Ticket]:
-        """Leaves out those that rank as sensitive, and mail that a person has cleared."""
-        return self.where(
-            "reason IN (SELECT value FROM json_each(?)) AND +status = 'escalated' AND severity < 2"
-            " AND last_message_id > max(?, cleared_through) AND updated_at > ?",
-            (json.dumps(reasons), after_message, since.timestamp()),
-        )
+    def set_aside_between(self, after: int, through: int) -> list[Ticket]:
+        """The escalated and parked tickets that have an event in that stretch of the journal."""
+        changed = "id IN (SELECT ticket_id FROM events WHERE seq > ? AND seq <= ?)"
+        return self.where(f"{changed} AND +status IN ('escalated', 'parked')", (after, through))
 
     def timers_due(self, now: datetime) -> list[Ticket]:
         return self.where("timer_at <= ?", (now.timestamp(),))

@@ -121,7 +121,7 @@ async def revise(ui: UI, details: TicketDetails) -> None:
     """Ask the workers for a revision"""
     session, ticket_id = ui.session, details.ticket.id
     advice = "Say what to change, to do, or to tell the customer. Your words count as evidence."
-    if details.ticket.reason is Reason.SENSITIVE:
+    if details.ticket.is_sensitive:
         advice += " This sends the conversation to the model."
     if session.config.engine.kind == "local":
         advice = "The local engine cannot rewrite. It drops this draft's sources and searches again, with your words."

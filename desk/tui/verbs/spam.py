@@ -21,7 +21,7 @@ async def mark_spam(ui: UI, tickets: list[Ticket]) -> None:
     if all(senders):
         blocked = senders[0] if len(senders) == 1 else count(len(senders), "sender")
         options.append(style.line(f"Park it, and block {blocked}"))
-    stopped = [ticket for ticket in tickets if ticket.reason is Reason.SENSITIVE]
+    stopped = [ticket for ticket in tickets if ticket.is_sensitive]
     caution = style.text(f"The gate stopped {name_of(stopped)} as sensitive.", style.BAD) if stopped else None
     choice = await ui.ask(Choose(f"Spam: {name_of(tickets)}", options, caution))
     if choice is not None:

@@ -37,7 +37,7 @@ def _label(store: Store, ticket: Ticket, show_status: bool, has_left: bool) -> C
         words = style.REASONS[ticket.reason]
         if ticket.reason is Reason.SENSITIVE and (escalation := store.tickets.escalation(ticket)):
             words = escalation.category.replace("_", "-") or words
-        return style.line(words, f"bold {style.BAD}" if ticket.severity >= 2 else style.CAREFUL)
+        return style.line(words, f"bold {style.BAD}" if ticket.is_sensitive else style.CAREFUL)
     workers = "+".join(ticket.workers) if len(ticket.workers) < 3 else f"{len(ticket.workers)} workers"
     label = style.line(workers or ticket.status, colour)
     draft = store.drafts.current(ticket) if ticket.status is Status.REVIEW else None

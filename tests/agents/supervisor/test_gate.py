@@ -162,8 +162,19 @@ async def test_sensitive_mail_on_a_ticket_that_stays_with_a_person_rises_in_the_
         await desk.run()
         assert (desk.ticket().reason, desk.escalation().quote) == (reason, TAKEOVER)
         assert desk.escalation().detail == f"It may report a security incident or a vulnerability. {why}"
-        assert desk.ticket().severity >= 2
+        assert desk.ticket().is_sensitive
+        assert desk.json("show", 1)["suggestions"] == []
     recorded = len(desk.events())
     await desk.run()
     assert len(desk.events()) == recorded
     assert desk.cli("audit", "verify").returncode == 0
+    review.not_sensitive(desk.store, 1, "lee")
+    assert desk.json("stats")["not_sensitive"] == 1
+
+
+async def test_a_rule_parks_nothing_sensitive(desk):
+    desk.write("rules.toml", '[rules.everything]\nwhen = "from:ana@example.org"\npark = true\n')
+    assert (await handled(desk, INVOICE, subject="First")).status == "parked"
+    assert (await handled(desk, TAKEOVER, subject="Second")).reason is Reason.SENSITIVE
+    await desk.run()
+    assert [desk.ticket(1).status, desk.ticket(2).status] == ["parked", "escalated"]
