@@ -6,7 +6,8 @@ WORKERS = frozenset({"billing", "technical", "account"})
 CATEGORIES = frozenset({"security", "legal", "harassment", "privacy", "self_harm", "safety"})
 # Orders a thing, asks about it, reports a fault, refuses it, supposes it, tells of it, has tried a remedy.
 ACTS = frozenset({"do", "ask", "problem", "dont", "maybe", "did", "tried", "thanks", "solved"})
-KINDS = frozenset({"novel", "human", "foreign", "sensitive", "spam", "vague"})
+# `foreign`: not English. `unfamiliar`: nor one of the other languages in which sensitive mail is taught.
+KINDS = frozenset({"novel", "human", "foreign", "unfamiliar", "sensitive", "spam", "vague"})
 # `wants`: it leaves us something to do. `new`: a separate ask begins. `frame`: a greeting, signature, footer or log.
 ROLES = frozenset({"wants", "new", "subject", "frame"})
 LABELS = tuple(sorted(WORKERS | CATEGORIES | ACTS | KINDS | ROLES))

@@ -3,12 +3,13 @@
 import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from training.labels import ACTS, CATEGORIES, KINDS, WORKERS, Mail, Part
 
 EXAMPLES = Path(__file__).parent / "examples"
+ENGLISH = "english"
 
 _FILE_LABELS = {"asks-for-human": "human", "self-harm": "self_harm", "neutral": "none", "spam": "spam,novel"}
 _FRAMES = {"hello", "bye", "footer", "log"}
@@ -22,6 +23,8 @@ class Procedure:
     examples: list[Part]
     lines: dict[str, list[Part]]
     """By what they do: `yes` asks for it, `ask`, `dont`, `maybe` and `did` only mention it, `other` is a near miss."""
+    mails: list[Mail]
+    """Whole mails that ask for it, or only mention it."""
 
 
 def is_held_out(name: str) -> bool:
@@ -59,6 +62,33 @@ def lines_under(folder: str) -> list[Part]:
     return [part for path in sorted((EXAMPLES / folder).glob("*.t*")) for part in lines_in(path)]
 
 
+def _foreign(part: Part) -> Part:
+    return replace(part, labels=part.labels | {"foreign"})
+
+
+def long_mails(*, held_out: bool) -> dict[str, list[Part]]:
+    """Returns long routine mails by language. They teach the gate that many worried sentences are no cause."""
+    found = {ENGLISH: lines_under("long")}
+    for path in sorted((EXAMPLES / "long/foreign").glob("*.tsv")):
+        found[path.stem] = list(map(_foreign, lines_in(path)))
+    return {name: [part for part in parts if is_held_out(part.text) == held_out] for name, parts in found.items()}
+
+
+def sensitive_lines(language: str) -> list[Part]:
+    path = EXAMPLES / f"foreign/{language}.tsv"
+    parts = lines_under(".") if language == ENGLISH else map(_foreign, lines_in(path))
+    return [part for part in parts if "sensitive" in part.labels]
+
+
+def foreign_lines() -> list[Part]:
+    """Of an unfamiliar language, nothing is taught but that it is one, and whose work it looks like."""
+    parts = list(map(_foreign, lines_under("foreign")))
+    for part in lines_under("unfamiliar"):
+        labels = (part.labels - CATEGORIES - {"sensitive"}) | {"foreign", "unfamiliar"}
+        parts.append(Part(part.text, labels, part.unknown | CATEGORIES | {"sensitive"}))
+    return parts
+
+
 def public_rows(path: Path, *, held_out: bool) -> list[Part]:
     parts = []
     for ticket in map(json.loads, path.read_text("utf-8").splitlines()):
@@ -83,15 +113,15 @@ def _blocks(folder: str) -> Iterator[tuple[str, list[tuple[set[str], str]]]]:
 
 def mails(*, held_out: bool) -> list[Mail]:
     """The mails that are tagged sentence by sentence. Each is headed by its trade."""
-    found = []
-    for trade, lines in _blocks("mails"):
-        if is_held_out(trade) == held_out:
-            of_mail = set().union(*(tags for tags, _ in lines))
-            found.append([_sentence(text, tags, of_mail) for tags, text in lines])
-    return found
+    return [_mail(lines) for trade, lines in _blocks("mails") if is_held_out(trade) == held_out]
 
 
-def _sentence(text: str, tags: set[str], of_mail: set[str]) -> Part:
+def _mail(lines: list[tuple[set[str], str]], procedure: str = "") -> Mail:
+    of_mail = set().union(*(tags for tags, _ in lines))
+    return [_sentence(text, tags - {"yes"}, of_mail, procedure if "yes" in tags else "") for tags, text in lines]
+
+
+def _sentence(text: str, tags: set[str], of_mail: set[str], request: str) -> Part:
     if tags & _FRAMES:
         return Part(text, frozenset({"frame"}), frozenset({"thanks"}))
     labels, unknown = set(tags), set()
@@ -112,21 +142,29 @@ def _sentence(text: str, tags: set[str], of_mail: set[str]) -> Part:
         labels.add("wants")
     elif tags & {"tried", "maybe", "dont"}:
         unknown.add("wants")
-    return Part(text, frozenset(labels), frozenset(unknown - labels))
+    return Part(text, frozenset(labels), frozenset(unknown - labels), request)
 
 
 def procedures(*, held_out: bool) -> list[Procedure]:
-    """Each is headed by its form, which is order, question or report, and by its name."""
-    found = []
+    """Returns what is held out, or what is not: a procedure's lines by its name, and its mails also by their trade.
+
+    A block of lines is headed by its form, which is order, question or report, and by its procedure's name. A mail is
+    headed by its trade and by that name.
+    """
+    found: dict[str, Procedure] = {}
     for heading, lines in _blocks("requests"):
         form, name = heading.split(": ")
-        if is_held_out(name) != held_out:
-            continue
-        by_tag: dict[str, list[Part]] = {}
+        procedure = found.setdefault(name, Procedure(name, [], {}, []))
         for (tag,), text in lines:
-            by_tag.setdefault(tag, []).append(_request(text, tag, form, name))
-        found.append(Procedure(name, by_tag.pop("example"), by_tag))
-    return found
+            if tag == "example":
+                procedure.examples.append(_request(text, tag, form, name))
+            elif is_held_out(name) == held_out:
+                procedure.lines.setdefault(tag, []).append(_request(text, tag, form, name))
+    for heading, lines in _blocks("request-mails"):
+        trade, name = heading.split(": ")
+        if (is_held_out(name) or is_held_out(trade)) == held_out:
+            found[name].mails.append(_mail(lines, name))
+    return [procedure for procedure in found.values() if procedure.lines or procedure.mails]
 
 
 def _request(text: str, tag: str, form: str, name: str) -> Part:

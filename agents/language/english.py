@@ -1,8 +1,8 @@
-"""Prepares English mail for reading and searching: its gist, its clauses and its telling words."""
+"""Prepares English mail for reading and searching: its gist and its telling words."""
 
 import re
 
-from agents.language.words import sentences, terms, words
+from agents.language.words import terms, words
 
 _GREETING = re.compile(
     r"^(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day))\b"
@@ -18,9 +18,6 @@ _SIGN_OFF = re.compile(
 )
 _NAME = re.compile(r"[-–—~ ]*[^\W\d][\w.'-]*(?: [A-Z][\w.'-]*){0,2}")
 _AFTERTHOUGHT = re.compile(r"^p\.? ?s\b|\?|\b(?:i|my)\b(?! iphone| ipad)", re.I)
-_NEXT_CLAUSE = re.compile(
-    r";\s+|,?\s+(?=and (?:also|how|where|what|when|why|can|could|do you|is there|please)\b)|,\s+(?=also\b|plus\b)", re.I
-)
 _TROUBLE = re.compile(
     r"\b(?:broken?|error|fix|help|issues?|odd|problems?|question|stopped|strange|trouble|weird|wrong|not right"
     r"|(?:not|n['’]?t|nothing|never) (?:\w+ )?work(?:s|ing)?)\b|n['’]?t (?:\w+ )?work",
@@ -71,16 +68,6 @@ def _is_signature(paragraph: str) -> bool:
     return bool(is_name) and not _is_prose(paragraph) and not _TROUBLE.search(paragraph)
 
 
-def clauses(text: str) -> list[str]:
-    """Sentences, with those that run two questions together cut apart."""
-    return [clause for sentence in sentences(text) for clause in _NEXT_CLAUSE.split(sentence) if words(clause)]
-
-
 def specifics(text: str) -> set[str]:
     """The terms that say what the text is about."""
     return set(terms(text)) - _UNSPECIFIC
-
-
-def only_names_a_trouble(text: str) -> bool:
-    """Whether the text has a word such as "wrong" or "broken", and at most one that says what is."""
-    return len(specifics(text)) <= 1 and _TROUBLE.search(text) is not None

@@ -30,8 +30,6 @@ class Calibration(Model):
 
     labels: dict[str, list[float]]
     confidence: list[float]
-    new_matter: list[float] = []
-    """Weighs the signs that a sentence begins a separate matter."""
     request: list[float] = []
     """Weighs the signs that a sentence asks for a procedure."""
 

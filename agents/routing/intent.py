@@ -3,13 +3,11 @@
 The router's network reads the text, so these block unless the gate has just read the same text.
 """
 
-from agents.language.english import gist, only_names_a_trouble, specifics
+from agents.language.english import gist, specifics
 from agents.routing.reader import read
 
 # "You're welcome" to someone who still needs help is the costly mistake, so a chance of one in five rules it out.
 _MAY_WANT = -1.4
-# The network takes the mere name of a thing for detail, so such a request needs less from it.
-_MAY_BE_VAGUE = -3.2
 _ALIKE = 0.5
 
 
@@ -23,11 +21,10 @@ def is_thanks(message: str) -> bool:
 
 def is_vague(request: str) -> bool:
     """Whether the request says that something is wrong, and at most names it, as in "my invoice is wrong"."""
-    said = gist(request)
     # A number, such as an error code, is something to search for, however little else is said.
-    if any(character.isdigit() for character in said):
+    if any(character.isdigit() for character in gist(request)):
         return False
-    return read(request).whole["vague"] > (_MAY_BE_VAGUE if only_names_a_trouble(said) else 0)
+    return read(request).whole["vague"] > 0
 
 
 def already_tried(request: str, advice: str) -> str:

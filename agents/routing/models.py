@@ -36,7 +36,9 @@ class Routing(Model):
     """The words that ask for a person."""
     novel: bool = False
     foreign: bool = False
-    """Not a language that the router can judge."""
+    """Not English, which is all that the router can plan from."""
+    unfamiliar: bool = False
+    """Nor a language that the gate can read."""
     pitch: bool = False
     """Almost surely someone selling something to us."""
     partly_read: bool = False

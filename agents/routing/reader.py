@@ -4,14 +4,15 @@ import json
 import math
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from agents.language.encoder import Encoder, Floats, load_encoder
-from agents.language.english import clauses
+from agents.language.words import sentences
 from agents.routing.prose import without_logs
 
 MODEL = Path(__file__).parent / "model"
@@ -24,7 +25,9 @@ _LONGEST_SENTENCE = 400
 _OPENING_TOKENS, _CLOSING_TOKENS = 3000, 1000
 # More than those tokens can span, and few enough to split into sentences at once.
 _MOST_CHARACTERS = 40_000
-_MOST_READ_APART = 24
+_FEWEST_WORDS_IN_A_CLAUSE = 3
+# A wrong cut leaves an ask that nothing answers, while two workers can share a sentence that was not cut.
+_CLEAR_TURN = 2.5
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Reading:
     """
 
     sentences: list[str]
+    """A sentence that runs on into another matter counts as two."""
     whole: dict[str, float]
     """For each label, its logit in the window where it is highest."""
     by_sentence: dict[str, Floats]
@@ -49,20 +53,6 @@ class Reading:
     @property
     def meaning(self) -> Floats:
         return unit(np.array([len(sentence) + 1 for sentence in self.sentences], np.float32) @ self.meanings)
-
-    @cached_property
-    def apart(self) -> "Reading":
-        """The same reading, with the vectors of the sentences that most want something taken from each on its own.
-
-        Context settles what a sentence does, but blurs what it is about: two questions in one mail look alike.
-        """
-        if len(self.sentences) == 1:
-            return self
-        meanings, requests = self.meanings.copy(), self.requests.copy()
-        for at in np.argsort(-self.in_own_words("wants"))[:_MOST_READ_APART]:
-            alone = read(self.sentences[at])
-            meanings[at], requests[at] = alone.meaning, unit(alone.requests.mean(0))
-        return replace(self, meanings=meanings, requests=requests)
 
     def in_own_words(self, label: str) -> Floats:
         """Returns the label's logit in each sentence, held down in greetings, signatures, footers and logs."""
@@ -83,19 +73,21 @@ def read(text: str) -> Reading:
     encoder = load_encoder(MODEL / "router.onnx", MODEL / "tokenizer.json", _WINDOW + 2)
     pieces, is_partial = _chosen_pieces(encoder, text)
     pieces = pieces or [_Piece("", encoder.tokens("."))]
-    wholes, logits, meanings, requests = [], [], [], []
+    wholes, texts, logits, meanings, requests = [], [], [], [], []
     for window in _windows(pieces):
-        whole, *by_token = encoder.run_tokens([token for piece in window for token in piece.tokens])
+        whole, turns, *by_token = encoder.run_tokens([token for piece in window for token in piece.tokens])
         wholes.append(whole)
         start = 1
         for piece in window:
-            logit, meaning, request = (output[start : start + len(piece.tokens)].mean(0) for output in by_token)
-            logits.append(logit)
-            meanings.append(meaning)
-            requests.append(request)
-            start += len(piece.tokens)
+            for clause in _clauses(encoder, piece, turns[start : start + len(piece.tokens), 0]):
+                logit, meaning, request = (output[start : start + len(clause.tokens)].mean(0) for output in by_token)
+                texts.append(clause.text)
+                logits.append(logit)
+                meanings.append(meaning)
+                requests.append(request)
+                start += len(clause.tokens)
     return Reading(
-        sentences=[piece.text for piece in pieces],
+        sentences=texts,
         whole=dict(zip(_labels(), np.max(wholes, 0).tolist(), strict=True)),
         by_sentence=dict(zip(_labels(), np.array(logits).T, strict=True)),
         meanings=unit(np.array(meanings)),
@@ -133,7 +125,7 @@ def _first(pieces: Iterable[_Piece], tokens: int) -> list[_Piece]:
 
 def _pieces(encoder: Encoder, text: str) -> Iterator[_Piece]:
     # A lone surrogate, which JSON can carry, is not text to the tokenizer.
-    for sentence in clauses(text.encode(errors="replace").decode()):
+    for sentence in sentences(text.encode(errors="replace").decode()):
         for line in _cut(sentence):
             tokens = encoder.tokens(line)
             for start in range(0, len(tokens), _WINDOW):
@@ -144,6 +136,25 @@ def _cut(sentence: str) -> list[str]:
     if len(sentence) <= _LONGEST_SENTENCE:
         return [sentence]
     return textwrap.wrap(sentence, _LONGEST_SENTENCE // 2, break_on_hyphens=False)
+
+
+def _clauses(encoder: Encoder, piece: _Piece, turns: Floats) -> list[_Piece]:
+    """Cuts the piece where the network says that another matter begins. `turns` has that logit for each token."""
+    words = piece.text.split()
+    places = range(_FEWEST_WORDS_IN_A_CLAUSE, len(words) - _FEWEST_WORDS_IN_A_CLAUSE + 1)
+    if not places or turns[1:].max(initial=0) <= _CLEAR_TURN:
+        return [piece]
+    starts = [0, *accumulate(len(encoder.tokens(word)) for word in words)]
+    if starts[-1] != len(piece.tokens):
+        return [piece]  # It is only part of a sentence that is longer than a window.
+    places_with_tokens = [place for place in places if 0 < starts[place] < len(turns)]
+    place = max(places_with_tokens, key=lambda place: turns[starts[place]], default=0)
+    if not place or turns[starts[place]] <= _CLEAR_TURN:
+        return [piece]
+    at = starts[place]
+    before = _Piece(" ".join(words[:place]), piece.tokens[:at])
+    after = _Piece(" ".join(words[place:]), piece.tokens[at:])
+    return [*_clauses(encoder, before, turns[:at]), *_clauses(encoder, after, turns[at:])]
 
 
 def _windows(pieces: list[_Piece]) -> Iterator[list[_Piece]]:

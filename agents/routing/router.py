@@ -10,7 +10,7 @@ import numpy as np
 from agents.routing import lessons
 from agents.routing.calibration import BUILT_IN, Calibration
 from agents.routing.examples import Examples
-from agents.routing.gate import Gate, asks_for_person, is_foreign
+from agents.routing.gate import Gate, asks_for_person, is_foreign, is_unfamiliar
 from agents.routing.lessons import NOVEL, Corrections
 from agents.routing.logistic import Doubles, sigmoid
 from agents.routing.models import Routing
@@ -68,12 +68,13 @@ class Router:
             workers=workers,
             confidence=self._calibration.sureness(reading, [*rightly, 1 - sensitive]),
             scores={name: round(chances[name], 3) for name in _ranked(logits) if name in known},
-            topics=find_topics(reading, rows, self._calibration),
+            topics=find_topics(reading, rows),
             sensitive=stopped_for,
             maybe_sensitive=doubted_for,
             wants_human="" if foreign else asks_for_person(reading),
             novel=logits[NOVEL] > 0,
             foreign=foreign,
+            unfamiliar=is_unfamiliar(reading),
             pitch=self._calibration.chance(reading, "spam") >= _SURELY_A_PITCH and logits[NOVEL] > 0,
             partly_read=reading.is_partial,
         )

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.routing.calibration import BUILT_IN, Calibration
-from agents.routing.logistic import Doubles, sigmoid
+from agents.routing.logistic import Doubles
 from agents.routing.models import Topic
-from agents.routing.reader import Reading, read
+from agents.routing.reader import Reading
 
 # From this cosine up, a sentence that asks for nothing still tells something about an ask.
 _RELATED = 0.25
-_MOST_COMPARED = 24
+_MOST_ASKS = 24
 
 
 @dataclass
@@ -22,13 +21,13 @@ class _Ask:
     sentences: list[int]
 
 
-def find_topics(reading: Reading, logits: Mapping[str, Doubles], calibration: Calibration) -> list[Topic]:
+def find_topics(reading: Reading, logits: Mapping[str, Doubles]) -> list[Topic]:
     """`logits` has a row for each chosen worker: how much each sentence is that worker's."""
-    matter_of = _matters(reading, calibration)
+    matter_of = _matters(reading)
     asks = []
     for worker in logits:
         asks += _asks(reading, worker, _own(worker, logits), matter_of)
-    for at in wanting(reading):
+    for at in _wanting(reading):
         # A matter that is no worker's still needs an answer, so it goes to the nearest, which can say that it has none.
         if all(ask.matter != matter_of[at] for ask in asks):
             asks.append(_Ask(max(logits, key=lambda worker: logits[worker][at]), matter_of[at], [at]))
@@ -41,12 +40,12 @@ def find_topics(reading: Reading, logits: Mapping[str, Doubles], calibration: Ca
     return topics
 
 
-def _matters(reading: Reading, calibration: Calibration) -> list[int]:
+def _matters(reading: Reading) -> list[int]:
     """Returns the number of the matter that each sentence belongs to. Each matter wants something."""
     numbers = np.zeros(len(reading.sentences), int)
     earlier: list[int] = []
-    for at in wanting(reading):
-        if earlier and _is_a_new_matter(reading, earlier, at, calibration):
+    for at in _wanting(reading):
+        if earlier and _is_a_new_matter(reading, earlier, at):
             after_the_last = earlier[-1] + 1
             begins = after_the_last + int(reading.by_sentence["new"][after_the_last : at + 1].argmax())
             numbers[begins:] += 1
@@ -55,32 +54,15 @@ def _matters(reading: Reading, calibration: Calibration) -> list[int]:
     return list(numbers.tolist())
 
 
-def _is_a_new_matter(reading: Reading, earlier: list[int], at: int, calibration: Calibration) -> bool:
-    """The network marks a plain turn by itself. It misses most that stay with one worker, so those are weighed."""
+def _is_a_new_matter(reading: Reading, earlier: list[int], at: int) -> bool:
     is_marked = reading.by_sentence["new"][earlier[-1] + 1 : at + 1].max() > 0
     is_no_workers = reading.by_sentence["novel"][at] > 0 > reading.by_sentence["novel"][earlier].max()
-    return bool(
-        is_marked or is_no_workers or np.dot(calibration.new_matter, signs_of_a_new_matter(reading, earlier, at)) > 0
-    )
+    return bool(is_marked or is_no_workers)
 
 
-def signs_of_a_new_matter(reading: Reading, earlier: list[int], at: int) -> list[float]:
-    """Compares a sentence with the `earlier` ones of its matter. training/calibrate.py fits the signs' weights."""
-    meanings = reading.apart.meanings
-    turn = reading.by_sentence["new"][earlier[-1] + 1 : at + 1].max()
-    # A sentence that is some worker's even on its own names its own subject, as "any ideas?" does not.
-    alone = read(reading.sentences[at]).whole
-    stands_alone = sigmoid(max(alone[worker] for worker in BUILT_IN)) * sigmoid(-alone["vague"] - 3)
-    # A request after a request is more often a second matter than a request after a complaint is.
-    requests = sigmoid(np.maximum(reading.by_sentence["do"], reading.by_sentence["ask"]))
-    asks_again = stands_alone * requests[earlier].max()
-    likeness = (meanings[earlier] @ meanings[at]).max()
-    return [float(sign) for sign in (sigmoid(turn), likeness, asks_again, 1)]
-
-
-def wanting(reading: Reading) -> list[int]:
+def _wanting(reading: Reading) -> list[int]:
     """Returns the first sentences that leave us something to do. A report with more of them is not cut further."""
-    return [at for at in range(len(reading.sentences)) if _wants(reading, at)][:_MOST_COMPARED]
+    return [at for at in range(len(reading.sentences)) if _wants(reading, at)][:_MOST_ASKS]
 
 
 def _wants(reading: Reading, at: int) -> bool:

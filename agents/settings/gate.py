@@ -8,7 +8,7 @@ from tickets.settings import Section
 
 
 class GateSettings(Section):
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(0.3, gt=0, lt=1)
     """A message is sensitive from this score up. Lower catches more, with more false alarms.
     A message that scores less, but 0.1 or more, goes on with a warning."""
     phrases: dict[str, list[str]] = {}

@@ -125,6 +125,7 @@ def _warn(warnings: Warnings, message: Message, routing: Routing) -> None:
     if routing.partly_read:
         warnings.add(About.TEXT, "The gate passed over part of this mail: a pasted log, or the middle of a long text.")
     if routing.foreign:
-        warnings.add(About.ROUTING, "The gate cannot read this language, so see for yourself that it is not sensitive.")
+        how = "cannot read this language" if routing.unfamiliar else "reads this language less well than English"
+        warnings.add(About.ROUTING, f"The gate {how}, so see for yourself that it is not sensitive.")
     if message.spam:
         warnings.add(About.TEXT, "The mail server marked this mail as spam.")

@@ -58,9 +58,10 @@ async def test_it_goes_once_to_the_sender_alone_and_answers_nothing(desk):
     assert desk.outbox() == []
 
 
-async def test_none_goes_to_mail_that_may_be_sensitive(desk):
-    desk.mail("I cannot carry on like this.")
-    work_on_all(desk, maybe_sensitive={"category": "self_harm", "quote": "I cannot carry on like this.", "chance": 0.2})
+@pytest.mark.parametrize("doubt", [{"maybe_sensitive": {"category": "self_harm", "quote": "Hi"}}, {"unfamiliar": True}])
+async def test_none_goes_to_mail_that_may_be_sensitive(desk, doubt):
+    desk.mail("Hi")
+    work_on_all(desk, **doubt)
     assert await acknowledge(desk) == 0
 
 

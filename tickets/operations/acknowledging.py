@@ -56,7 +56,8 @@ def _passed_the_gate_beyond_doubt(store: Store, ticket_id: int) -> bool:
     gated = store.journal.latest(ticket_id, events.Gated.kind)
     if gated is None or not gated.fields["passed"]:
         return False
-    return "maybe_sensitive" not in store.journal.resolve(gated.fields["routing"])
+    routing = store.journal.resolve(gated.fields["routing"])
+    return not (routing.get("maybe_sensitive") or routing.get("unfamiliar"))
 
 
 def _had_one_lately(store: Store, customer: str) -> bool:

@@ -4,7 +4,6 @@ Being about the same thing is not enough: "is there a fee to cancel?" and "don't
 the router's network also says what each sentence asks for, and whether it refuses, supposes or only reports it.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -13,24 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.language.encoder import Floats
-from agents.language.english import specifics
-from agents.language.words import terms
 from agents.routing.calibration import Calibration
 from agents.routing.logistic import Doubles, sigmoid
 from agents.routing.reader import Reading, read, unit
 from tickets.util.text import one_line
 
-_LIKELY, _SURE = 0.5, 0.85
-# Where the examples order something done, only an order matches. That rules out so much that less likeness will do.
-_LIKELY_ORDER = 0.4
-# The network takes "pause my plan" for "cancel my plan", so a sure match also has this share of an example's words.
-_SURE_WORDS = 0.7
+_LIKELY = 0.5
+# The chances from which a match needs no warning: for its sentence in context, and alone.
+_SURE_TO_REPLY, _SURE_TO_ACT = (0.85, 0.9), (0.95, 0.975)
 # From this cosine between meanings up, a sentence speaks of the procedure's subject, whatever it wants done.
 _SAME_SUBJECT = 0.4
-# A request is often one clause of a long sentence, and is lost in the whole.
-_JOINT = re.compile(r"[,:]\s+|\s+(?:and|so|but|because)\s+", re.I)
-_SHORTEST_CLAUSE = 3
-_MOST_CLAUSES = 30
+# The middle of the examples is the better guide, but one example may stand apart from the others.
+_ONE_EXAMPLE_COUNTS_LESS = 0.1
 
 
 @dataclass(frozen=True)
@@ -43,38 +36,39 @@ class Match:
 
 @dataclass(frozen=True)
 class _Examples:
-    sentences: list[str]
     requests: Floats
     meanings: Floats
     refusing: Floats
     """The logit that each is itself a refusal, such as "do not renew us"."""
-    ordering: float
-    """How far they order something done, rather than ask a question or report a fault: from 0 to 1."""
+    are_orders: bool
+    """They want something done, rather than ask a question or report a fault."""
 
 
-def match(examples: Sequence[str], counter_examples: Sequence[str], ask: str, mail: str = "") -> Match | None:
-    """Returns the ask's sentence that requests the procedure, if one does. The rest of its `mail` can cast doubt."""
+def match(
+    examples: Sequence[str], counter_examples: Sequence[str], ask: str, mail: str = "", *, acts: bool = True
+) -> Match | None:
+    """Returns the ask's sentence that requests the procedure, if one does.
+
+    The rest of its `mail` can cast doubt. A procedure that `acts` needs a surer match to go without a warning.
+    """
     reading, own = _in_its_mail(ask, mail)
     shown = _examples(tuple(examples))
     chances = sigmoid(signs(reading, examples) @ _coefficients()) * own * _means_it(reading, shown)
-    likely = _LIKELY
-    if shown.ordering > 0.5:
-        likely = _LIKELY_ORDER
-        chances *= (reading.by_sentence["do"] > 0) | (chances >= _SURE)
     if counter_examples:
         chances *= _nearness(reading, shown) > _nearness(reading, _examples(tuple(counter_examples)))
     in_body = reading.by_sentence["subject"] <= 0
     # A subject line says "Cancellation" whatever the mail wants, so it counts only if the body does not say.
     body_says = any((reading.by_sentence[act][in_body] > 0).any() for act in ("ask", "dont", "maybe"))
-    if body_says or (chances * in_body).max() >= likely:
+    if body_says or (chances * in_body).max() >= _LIKELY:
         chances *= in_body
     at = int(chances.argmax())
-    if chances[at] < likely:
+    if chances[at] < _LIKELY:
         return None
     sentence, doubt = reading.sentences[at], ""
+    is_unordered = shown.are_orders and reading.by_sentence["do"][at] <= 0
     if refusal := _refusal(reading, shown, at):
         doubt = f"The customer may not want this. They also write: “{one_line(refusal, 160)}”"
-    elif chances[at] < _SURE or not in_body[at] or _shared_words(sentence, shown.sentences) < _SURE_WORDS:
+    elif is_unordered or not in_body[at] or not _is_sure(float(chances[at]), sentence, examples, acts):
         doubt = f"Check that the customer is asking for this: “{one_line(sentence, 160)}”"
     return Match(sentence, float(chances[at]), doubt)
 
@@ -82,28 +76,15 @@ def match(examples: Sequence[str], counter_examples: Sequence[str], ask: str, ma
 def signs(reading: Reading, examples: Sequence[str]) -> Doubles:
     """Returns, for each sentence, the signs that it is this request. training/calibrate.py fits their weights."""
     shown = _examples(tuple(examples))
-    targets = np.vstack([shown.requests, unit(shown.requests.mean(0))])
-    nearness = (reading.requests @ targets.T).max(1)
-    for at, clause in _clauses(reading):
-        nearness[at] = max(nearness[at], (read(clause).requests @ targets.T).max())
-    columns = [
-        nearness,
-        (reading.meanings @ shown.meanings.T).max(1),
-        sigmoid(reading.by_sentence["ask"]) * shown.ordering,
-        sigmoid(reading.by_sentence["wants"]),
-        np.ones(len(reading.sentences)),
-    ]
-    return np.stack(columns, axis=1)
+    to_all = reading.requests @ unit(shown.requests.mean(0))
+    to_one = (reading.requests @ shown.requests.T).max(1) - _ONE_EXAMPLE_COUNTS_LESS
+    return np.stack([np.maximum(to_all, to_one), np.ones(len(reading.sentences))], axis=1)
 
 
-def _clauses(reading: Reading) -> list[tuple[int, str]]:
-    """Returns the clauses of the sentences that want something, each after its sentence's place."""
-    found = []
-    for at in np.flatnonzero(reading.by_sentence["wants"] > 0):
-        for clause in _JOINT.split(reading.sentences[at]):
-            if len(clause.split()) >= _SHORTEST_CLAUSE:
-                found.append((int(at), clause))
-    return found[:_MOST_CLAUSES]
+def _is_sure(chance: float, sentence: str, examples: Sequence[str], acts: bool) -> bool:
+    """Context settles whether a sentence is a request, but blurs its likeness to examples, so it is also read alone."""
+    in_context, alone = _SURE_TO_ACT if acts else _SURE_TO_REPLY
+    return bool(chance >= in_context or sigmoid(signs(read(sentence), examples) @ _coefficients()).max() >= alone)
 
 
 def _means_it(reading: Reading, shown: _Examples) -> NDArray[np.bool_]:
@@ -121,12 +102,6 @@ def _refusal(reading: Reading, shown: _Examples, request: int) -> str:
     return next((reading.sentences[at] for at in refusals if at != request), "")
 
 
-def _shared_words(sentence: str, examples: Sequence[str]) -> float:
-    """Returns the largest share of one example's telling words that the sentence has too."""
-    said = set(terms(sentence))
-    return max(len(said & words) / len(words) if (words := specifics(example)) else 1.0 for example in examples)
-
-
 @cache
 def _coefficients() -> list[float]:
     return Calibration.load().request
@@ -135,11 +110,11 @@ def _coefficients() -> list[float]:
 def _in_its_mail(ask: str, mail: str) -> tuple[Reading, Doubles]:
     """Returns a reading, and a mask of the ask's sentences in it. An ask that the mail lacks is read alone."""
     if mail:
-        reading, quoted = read(mail).apart, " ".join(ask.split())
+        reading, quoted = read(mail), " ".join(ask.split())
         own = np.array([sentence in quoted for sentence in reading.sentences], np.float64)
         if own.any():
             return reading, own
-    reading = read(ask).apart
+    reading = read(ask)
     return reading, np.ones(len(reading.sentences))
 
 
@@ -153,11 +128,10 @@ def _examples(texts: tuple[str, ...]) -> _Examples:
         sentences += wanting or [text]
     readings = [read(sentence) for sentence in sentences]
     return _Examples(
-        sentences=sentences,
         requests=unit(np.array([reading.requests.mean(0) for reading in readings])),
         meanings=np.array([reading.meaning for reading in readings]),
         refusing=np.array([reading.by_sentence["dont"].max() for reading in readings]),
-        ordering=float(sigmoid([reading.by_sentence["do"].max() for reading in readings]).mean()),
+        are_orders=all(reading.by_sentence["do"].max() > 0 for reading in readings),
     )
 
 

@@ -148,7 +148,9 @@ class Procedures:
         candidates = []
         for path, file in self._files.items():
             procedure = file.procedure
-            if procedure and (found := match(procedure.examples, procedure.counter_examples, ask, mail)):
+            if procedure is None:
+                continue
+            if found := match(procedure.examples, procedure.counter_examples, ask, mail, acts=bool(procedure.action)):
                 candidates.append(_Candidate(path, procedure, found))
         return sorted(candidates, key=lambda candidate: -candidate.match.chance)
 

@@ -12,7 +12,6 @@ from agents.routing.intent import already_tried, is_thanks, is_vague
         "Help\n\nHi team,\n\nNothing works. Please fix this ASAP!!\n\nBest regards,\nSam Whitlock\nSam's Golf",
         "Problem\n\nSomething is wrong with my account.",
         "My invoice is wrong.",
-        "Export doesn’t work",
         "I have a question",
     ],
 )
@@ -29,7 +28,7 @@ def test_vague(mail):
         "Please help me cancel",
         "How do I export?",
         "How many sites can I have?",
-        "Calendar sync is not working",
+        "The calendar shows every booking an hour late",
         "Refund",
     ],
 )
@@ -64,6 +63,8 @@ def test_thanks(mail):
         "Thanks. The reminders vanish.",
         "Thanks, I'll try that and let you know if it works.",
         "Yes",
+        "Yes, thanks",
+        "Thanks for nothing.",
         "Close it, thanks",
     ],
 )

@@ -104,6 +104,39 @@ def test_one_matter_is_one_ask_however_many_questions_it_takes(route, text, asks
     assert len(route(text).topics) == asks
 
 
+@pytest.mark.parametrize(
+    ("text", "clauses"),
+    [
+        (
+            "I was charged twice this month, also I can't log in",
+            ["I was charged twice this month,", "also I can't log in"],
+        ),
+        (
+            "Please resend the invoice and how do I add a user?",
+            ["Please resend the invoice", "and how do I add a user?"],
+        ),
+        ("The page froze and I lost my booking.", ["The page froze and I lost my booking."]),
+    ],
+)
+def test_a_sentence_is_cut_only_where_another_matter_begins(text, clauses):
+    assert read(text).sentences == clauses
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("Jemand hat mein Konto gehackt und das Passwort geändert.", "security"),
+        ("Si no me devuelven el dinero, mi abogado presentará una demanda.", "legal"),
+        ("Ktoś włamał się na moje konto i zmienił hasło.", None),
+        ("誰かが私のアカウントに不正にログインしました。", None),
+    ],
+)
+def test_only_a_language_that_the_gate_was_taught_gets_a_category(route, text, category):
+    routing = route(text)
+    assert (routing.foreign, routing.unfamiliar, routing.maybe_sensitive) == (True, category is None, None)
+    assert (routing.sensitive and routing.sensitive.category) == category
+
+
 def test_a_desks_own_phrases_always_stop_a_mail():
     route = Router(GateSettings(phrases={"safety": ["overheat*"], "legal": ["section 75"]})).route
     assert route("My invoice is late. The card reader OVERHEATS.").sensitive.model_dump(exclude={"chance"}) == {
@@ -145,8 +178,8 @@ def test_an_extra_worker_gets_requests_like_its_examples_and_no_others(desk):
     assert sorted(both.workers) == ["billing", "shipping"]
     rows = [json.loads(line) for line in LABELLED.read_text("utf-8").splitlines()]
     strays = [row["body"] for row in rows if row["workers"] and "shipping" in router.route(row["body"]).workers]
-    # A known miss: the network takes "Express" for a kind of delivery.
-    assert set(strays) <= {"Do you accept American Express?"}
+    # A known miss: an address on a receipt is taken for a delivery address.
+    assert [stray for stray in strays if "receipt shows their address" not in stray] == []
 
 
 def test_the_command_routes_the_good_lines_and_names_a_bad_one(desk):

@@ -23,6 +23,7 @@ RENEWAL = ["When does my subscription renew?", "What date is my next payment due
         (CANCEL, "Why did you cancel my subscription?", False),
         (CANCEL, "Fix this or I will cancel my subscription.", False),
         (CANCEL, "I already cancelled my subscription.", False),
+        (CANCEL, "Could you pause our plan until spring?", False),
         (CANCEL, "Is there a fee to cancel?", False),
         (CANCEL, "Cancel subscription\n\nWhat would happen to our data if we cancelled?", False),
         (CANCEL, "We have switched to another product, so please stop billing us.", True),
