@@ -10,12 +10,16 @@ _ENOUGH_TO_TELL = 200
 # Fewer lines than this are cheap to read, and may be an error message that the question is about.
 _SHORTEST_LOG = 20
 _KEPT_OF_A_LOG = 3
+# Each line takes time to tell, so of more than both together only so many at the start and at the end are looked at.
+_OPENING_LINES, _CLOSING_LINES = 15_000, 5_000
 
 
 def without_logs(text: str) -> str:
     """Returns the text with each long run of lines that are not prose cut to its first few."""
+    written = text.split("\n")
+    del written[_OPENING_LINES:-_CLOSING_LINES]
     kept: list[str] = []
-    for is_prose, run in groupby(text.split("\n"), _is_prose):
+    for is_prose, run in groupby(written, _is_prose):
         lines = list(run)
         if is_prose or sum(1 for line in lines if line.strip()) < _SHORTEST_LOG:
             kept += lines

@@ -25,8 +25,6 @@ _LONGEST_SENTENCE = 400
 _OPENING_TOKENS, _CLOSING_TOKENS = 3000, 1000
 # More than those tokens can span, and few enough to split into sentences at once.
 _MOST_CHARACTERS = 40_000
-# Telling prose from logs takes time for each line.
-_MOST_SIFTED = 100_000
 _FEWEST_WORDS_IN_A_CLAUSE = 3
 # A wrong cut leaves an ask that nothing answers, while two workers can share a sentence that was not cut.
 _CLEAR_TURN = 2.5
@@ -105,16 +103,14 @@ def _labels() -> list[str]:
 
 def _chosen_pieces(encoder: Encoder, text: str) -> tuple[list[_Piece], bool]:
     """Returns the pieces to read, and whether that leaves something out."""
-    prose = _ends(without_logs(_ends(text, _MOST_SIFTED)), _MOST_CHARACTERS)
+    prose = without_logs(text)
+    if len(prose) > _MOST_CHARACTERS:
+        prose = f"{prose[: _MOST_CHARACTERS * 3 // 4]}\n\n{prose[-_MOST_CHARACTERS // 4 :]}"
     pieces = list(_pieces(encoder, prose))
     opening = _first(pieces, _OPENING_TOKENS + _CLOSING_TOKENS)
     if len(opening) == len(pieces):
         return pieces, prose != text
     return _first(pieces, _OPENING_TOKENS) + _first(reversed(pieces), _CLOSING_TOKENS)[::-1], True
-
-
-def _ends(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most * 3 // 4]}\n\n{text[-most // 4 :]}"
 
 
 def _first(pieces: Iterable[_Piece], tokens: int) -> list[_Piece]:

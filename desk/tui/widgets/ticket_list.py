@@ -68,7 +68,8 @@ class TicketList(Vertical):
             self.inbox.rows = []
         limit = self.inbox.last_in_view + _ROWS_AHEAD
         if self.search is not None:
-            self.run_worker(self._find(self.search, limit), group="search", exclusive=True)
+            finding: WorkType[None] = partial(self._find, self.search, limit)
+            self.run_worker(finding, group="search", exclusive=True)
         elif self.queue.search is not None:
             listing: WorkType[None] = partial(self._list_saved, self.queue, limit)
             self.run_worker(listing, group="search", exclusive=True)
